@@ -1,0 +1,29 @@
+"""Train support vector machines and export them as C for microcontrollers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from svmkit.errors import SvmkitError
+
+if TYPE_CHECKING:
+    from svmkit.model import Model
+    from svmkit.modelfile import load
+
+__version__ = "0.1.0"
+__all__ = ["Model", "SvmkitError", "load"]
+
+# Loaded on first use, so that `svmkit --help` pays for neither NumPy nor Numba.
+_HOMES = {
+    "Model": "svmkit.model",
+    "load": "svmkit.modelfile",
+    "train": "svmkit.fitting.training",
+    "shrink": "svmkit.fitting.shrinking",
+    "export_c": "svmkit.interop.exporting",
+    "from_sklearn": "svmkit.interop.from_sklearn",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'svmkit' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,3 @@
+from svmkit.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The commands, one to a file. They import their work late, so that start-up is instant."""

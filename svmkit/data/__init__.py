@@ -1,0 +1,1 @@
+"""Files and recordings in, a `Dataset` out."""

@@ -1,0 +1,25 @@
+"""Rows as read from files, ready for training or for a model."""
+
+from dataclasses import dataclass, field, replace
+
+from svmkit.features import Layout
+from svmkit.types import Array, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    X: Array  # float64, rows x features, NaN where a cell was missing
+    y: Array | None  # int64 or float64 where every label is a number, else text
+    feature_names: tuple[str, ...]
+    task: Task
+    layout: Layout = field(default_factory=Layout)
+    spellings: dict[object, str] = field(default_factory=dict)  # each class as the file first wrote it, such as +1
+    weights: Array | None = None
+    groups: Array | None = None  # rows of one group stay on one side of every split
+    notes: tuple[str, ...] = ()  # what was read and decided, a line each
+
+    def take(self, rows: Array) -> "Dataset":
+        def part(column: Array | None) -> Array | None:
+            return None if column is None else column[rows]
+
+        return replace(self, X=self.X[rows], y=part(self.y), weights=part(self.weights), groups=part(self.groups))

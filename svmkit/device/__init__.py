@@ -1,0 +1,1 @@
+"""Compiling a header, and running it on an emulated core or a board."""

@@ -1,0 +1,41 @@
+"""Writing a file whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from svmkit.errors import SvmkitError
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Open a file that takes `path`'s place only if the block ends without an error."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            # A device or pipe such as /dev/stdout must be written to, never replaced.
+            with Path(path).open("wb") as stream:
+                yield stream
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".svmkit-{secrets.token_hex(6)}.tmp")
+        try:
+            with draft.open("xb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise SvmkitError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def write_file(path: str | os.PathLike[str], content: bytes | str) -> None:
+    with replacing(path) as stream:
+        stream.write(content.encode() if isinstance(content, str) else content)

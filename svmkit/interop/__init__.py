@@ -1,0 +1,1 @@
+"""Models and estimators to and from scikit-learn and LIBSVM."""

@@ -1,0 +1,1 @@
+"""Metrics, explanations, plots and the HTML report."""

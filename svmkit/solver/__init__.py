@@ -1,0 +1,1 @@
+"""The Numba code: kernels, SMO and the quadratic programs that it solves."""

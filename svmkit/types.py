@@ -1,0 +1,28 @@
+"""Names for the values that every package passes around. Importing this costs nothing at start-up."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Array: TypeAlias = NDArray[Any]
+else:
+
+    class Array:
+        """Stands for a NumPy array in annotations, without importing NumPy."""
+
+
+Task = Literal["classify", "regress", "novelty"]
+Rule = Literal["sign", "vote", "argmax", "value"]
+KernelName = Literal["rbf", "linear", "poly", "sigmoid"]
+Scale = Literal["standard", "minmax", "robust", "none"]
+Precision = Literal["float", "int16", "int8"]
+Cpu = Literal["host", "cortex-m0plus", "cortex-m4f", "rv32imc", "atmega328p", "atmega2560"]
+
+# Called with what is being done and the fraction of it that is done.
+Progress = Callable[[str, float], None]
+
+
+def no_progress(stage: str, fraction: float) -> None:
+    """The default progress callback."""
