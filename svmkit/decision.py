@@ -55,7 +55,7 @@ class Calibration:
     """Turns each score into log-odds, t = slope * score + offset, for its first class (its own, under `argmax`).
 
     A class's weight is 1 / (1 + the sum of the odds against it), which is the closed-form pairwise coupling of Price,
-    Knerr, Personnaz and Dreyfus. The predicted class's weight is lifted above the others, and all are scaled to add to 1.
+    Knerr, Personnaz and Dreyfus. The predicted class's weight is lifted above the others, then all are normalised.
     """
 
     slopes: Array

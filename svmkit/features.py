@@ -25,7 +25,7 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Per feature: its least and greatest training value, whether all were whole numbers, and whether any was missing."""
+    """Per feature: its range in training, whether all values were whole numbers, and whether any was missing."""
 
     names: tuple[str, ...]
     low: Array
@@ -35,7 +35,7 @@ class Features:
 
     @classmethod
     def of(cls, X: Array, names: Sequence[str] | None = None) -> "Features":
-        had_gaps = np.zeros(X.shape[1], bool) if all_finite(X) else np.isnan(X).any(axis=0)
+        had_gaps = np.zeros(X.shape[1], bool) if all_finite(X) else np.isnan(X).sum(axis=0) > 0
         whole = np.ones(X.shape[1], bool)
         low, high = np.full((2, X.shape[1]), np.nan)
         step = 2**16 // X.shape[1] + 1
@@ -57,8 +57,7 @@ class Features:
     def in_range(self, X: Array) -> Array:
         """Per row: every reading is plausible, or is missing where training had gaps too."""
         low, high = self.limits()
-        plausible: Array = (((low <= X) & (high >= X)) | (np.isnan(X) & self.had_gaps)).all(axis=1)
-        return plausible
+        return np.asarray((((low <= X) & (high >= X)) | (np.isnan(X) & self.had_gaps)).all(axis=1))
 
 
 def default_names(count: int) -> tuple[str, ...]:

@@ -169,7 +169,7 @@ class Model:
     def transformed_scores(self, Z: Array) -> Array:
         """`plain_scores` for rows that have been through the transform."""
         if self.kernel.name == "linear":
-            return Z @ self.weight_vectors.T + self.intercepts
+            return np.asarray(Z @ self.weight_vectors.T + self.intercepts)
         scores = np.empty((len(Z), self.n_scores))
         step = _BLOCK_VALUES // max(self.n_vectors, 1) + 1
         with np.errstate(over="ignore", invalid="ignore"):

@@ -45,7 +45,7 @@ class Transform:
 
     def invert(self, Z: Array) -> Array:
         """Raw rows that map to `Z`; the nearest to the training mean where there are many."""
-        if self.projection is not None:
+        if self.projection is not None and self.centre is not None:
             Z = Z @ np.linalg.pinv(self.projection) + self.centre
         used = self.factor != 0
         return np.where(used, Z / np.where(used, self.factor, 1.0) + self.offset, self.mean)
