@@ -1,0 +1,112 @@
+"""The figures of `evaluate` in words and tables, which the terminal and the HTML page share."""
+
+from typing import Any, NamedTuple
+
+# With this share of the model's own rows in it, a table is the training table, not one with a few chance copies.
+_TRAINING_TABLE_SHARE = 0.9
+_MAX_MATRIX_CLASSES = 30
+_MAX_LISTED_CONFUSIONS = 15
+
+_PERCENTAGES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "false_alarm_rate": "false alarms",
+    "detection_rate": "anomalies caught",
+}
+_NUMBERS = {"auc": "AUC", "log_loss": "log loss", "rmse": "RMSE", "mae": "MAE", "r2": "R2"}
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return "-"
+    # One mistake in a million must not read as none.
+    return f"{min(max(share, 0.0001), 0.9999) if 0 < share < 1 else share:.2%}"
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def heading(result: dict[str, Any], source: str, *, training: bool = False) -> str:
+    """Which rows the figures came from. `source` is a phrase such as "test.csv" or "the held-out part"."""
+    rows = f"On {count(result['n_rows'], 'row')} of {source}"
+    if training:
+        return f"{rows} (training rows: not a test)"
+    if result["share_of_model_rows_found"] >= _TRAINING_TABLE_SHARE:
+        return f"{rows} (they include the model's training rows: not a test)"
+    if result["n_known_training_rows"]:
+        return f"{rows} (at least {result['n_known_training_rows']:,} also occurred in training, which flatters it)"
+    return rows
+
+
+def headline(result: dict[str, Any]) -> list[tuple[str, str]]:
+    """The main figures, each with its name."""
+    if result["task"] == "novelty":
+        result = {**result, "accuracy": None, "balanced_accuracy": None}
+        if not result["labelled"]:
+            return [("flagged as anomalies", percent(result["flagged_rate"]))]
+    shares = [(name, percent(result[key])) for key, name in _PERCENTAGES.items() if result.get(key) is not None]
+    return shares + [(name, number(result[key])) for key, name in _NUMBERS.items() if result.get(key) is not None]
+
+
+def class_table(result: dict[str, Any]) -> Table:
+    rows = [
+        [c["label"], f"{c['n_rows']:,}", percent(c["precision"]), percent(c["recall"]), percent(c["f1"])]
+        for c in result["classes"]
+    ]
+    return Table(["class", "rows", "precision", "recall", "F1"], rows)
+
+
+def confusion_table(result: dict[str, Any]) -> Table:
+    """The whole matrix, or its largest mistakes where it would be too wide to read."""
+    names, matrix = [c["label"] for c in result["classes"]], result["confusion"]
+    if len(names) > _MAX_MATRIX_CLASSES:
+        cells = [(n, i, j) for i, row in enumerate(matrix) for j, n in enumerate(row) if n and i != j]
+        worst = sorted(cells, key=lambda cell: -cell[0])[:_MAX_LISTED_CONFUSIONS]
+        return Table(["most confused: true", "predicted", "rows"], [[names[i], names[j], f"{n}"] for n, i, j in worst])
+    columns = names
+    if sum(len(name) + 2 for name in names) > 70 and max(map(len, names)) > 3:
+        columns = [f"({i})" for i in range(len(names))]
+        names = [f"{column} {name}" for column, name in zip(columns, names, strict=True)]
+    rows = [[name, *(str(n or ".") for n in row)] for name, row in zip(names, matrix, strict=True)]
+    return Table(["true \\ predicted", *columns], rows)
+
+
+def cautions(result: dict[str, Any]) -> list[str]:
+    """What a reader must know before trusting the figures."""
+    lines = []
+    if result.get("n_unseen"):
+        labels = ", ".join(result["unseen_labels"])
+        if result["task"] == "novelty":
+            lines.append(f"The labels ({labels}) were not used: say which one is normal with --normal.")
+        else:
+            lines.append(
+                f"Counted as wrong: {count(result['n_unseen'], 'row')} with labels not in training ({labels})."
+            )
+    elif result["task"] == "novelty" and not result["labelled"]:
+        lines.append("The rows have no labels. If all are normal, the share flagged is the false-alarm rate.")
+    if result["task"] == "classify":
+        given = [c["label"] for c in result["classes"] if c["precision"] is not None]
+        if len(given) == 1 and sum(c["n_rows"] > 0 for c in result["classes"]) > 1:
+            lines.append(
+                f"Every row was given the class {given[0]}: check the units, or train again without -C and --gamma, "
+                "with --class-weight balanced if a class is rare."
+            )
+    if result["n_out_of_range"]:
+        lines.append(out_of_range(result["n_out_of_range"], result["n_rows"]))
+    return lines
+
+
+def out_of_range(n_rows: int, total: int) -> str:
+    return (
+        f"Far outside the training range, or not finite: {n_rows:,} of {count(total, 'row')}. Check units and sensors."
+    )
