@@ -1,0 +1,64 @@
+"""A header's functions: what each takes and gives. Rigs, packages and the serial link learn it from here alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmkit.model import Model
+from svmkit.types import Array
+
+# Results leave every rig in these little-endian forms, so a 16-bit `int` is widened first.
+WIRE_TYPES = {"float": "<f4", "int": "<i4", "int32_t": "<i4"}
+
+
+@dataclass(frozen=True)
+class Call:
+    """`gives function(const takes *x)`, or with `n_outputs`, `void function(const takes *x, gives *out)`."""
+
+    function: str
+    takes: str
+    n_inputs: int  # 0 for a function with no argument
+    gives: str
+    n_outputs: int = 0
+
+    @property
+    def n_results(self) -> int:
+        return self.n_outputs or 1
+
+    @property
+    def result_type(self) -> str:
+        return "float" if self.gives == "float" else "int32_t"
+
+    def encode(self, rows: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return np.ascontiguousarray(rows, WIRE_TYPES[self.takes]).reshape(len(rows), self.n_inputs)
+
+    def decode(self, results: bytes) -> Array:
+        values = np.frombuffer(results, WIRE_TYPES[self.gives])
+        return values.reshape(-1, self.n_outputs) if self.n_outputs else values
+
+
+@dataclass(frozen=True)
+class Calls:
+    predict: Call
+    scores: Call
+    in_range: Call
+    quantize: Call
+    predict_fixed: Call
+    scores_fixed: Call
+    in_range_fixed: Call
+    self_test: Call
+
+    @classmethod
+    def of(cls, model: Model, name: str = "model") -> "Calls":
+        size, regress = model.n_features, model.task == "regress"
+        return cls(
+            Call(f"{name}_predict", "float", size, "float" if regress else "int"),
+            Call(f"{name}_scores", "float", size, "float", model.n_scores),
+            Call(f"{name}_in_range", "float", size, "int"),
+            Call(f"{name}_quantize", "float", size, "int32_t", size),
+            Call(f"{name}_predict_fixed", "int32_t", size, "int32_t" if regress else "int"),
+            Call(f"{name}_scores_fixed", "int32_t", size, "int32_t", model.n_scores),
+            Call(f"{name}_in_range_fixed", "int32_t", size, "int"),
+            Call(f"{name}_self_test", "float", 0, "int"),
+        )

@@ -1,0 +1,91 @@
+"""Calling one function on an Arm or RISC-V core in Unicorn."""
+
+from collections import Counter
+
+from svmkit.device.calls import Call
+from svmkit.device.cores import Core
+from svmkit.device.image import Image
+from svmkit.errors import SvmkitError, needs_extra
+
+with needs_extra("device", "emulating Arm and RISC-V"):
+    import unicorn
+    from unicorn import arm_const as arm
+    from unicorn import riscv_const as riscv
+
+_RAM = 0x20000000  # as in rig/function.ld
+_RETURN = 0x1FFF0000  # the function returns here, which ends the emulation
+_PAGE = 4096
+_PAINT = b"\xa5"
+_ARM_MODELS = {"cortex-m0plus": arm.UC_CPU_ARM_CORTEX_M0, "cortex-m4f": arm.UC_CPU_ARM_CORTEX_M4}
+
+
+class Emulator:
+    """RAM holds the variables, the stack, the input and the output, in that order."""
+
+    def __init__(self, core: Core, image: Image, call: Call) -> None:
+        self._core, self._image, self._call = core, image, call
+        self._thumb = int(core.family == "arm")
+        if self._thumb:
+            # UC_MODE_MCLASS would override the model, and let an M0+ run divisions and floating point.
+            self._cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+            self._cpu.ctl_set_cpu_model(_ARM_MODELS[core.name])
+            registers = arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_SP, arm.UC_ARM_REG_LR
+        else:
+            self._cpu = unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
+            self._cpu.ctl_set_cpu_model(riscv.UC_CPU_RISCV32_SIFIVE_E31)
+            registers = riscv.UC_RISCV_REG_A0, riscv.UC_RISCV_REG_A1, riscv.UC_RISCV_REG_SP, riscv.UC_RISCV_REG_RA
+        self._result = arm.UC_ARM_REG_S0 if (core.name, call.gives) == ("cortex-m4f", "float") else registers[0]
+
+        self._stack = _RAM + _pages(image.static_ram)
+        self._input = self._stack + _pages(2**20 + 64 * (call.n_inputs + call.n_outputs))
+        self._output = self._input + _pages(4 * call.n_inputs)
+        self._setup = list(zip(registers, (self._input, self._output, self._input, _RETURN | self._thumb), strict=True))
+        code, data = unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
+        self._cpu.mem_map(0, _pages(len(image.flash)), code)
+        self._cpu.mem_map(_RETURN, _PAGE, code)
+        self._cpu.mem_map(_RAM, self._output + _pages(4 * call.n_outputs) - _RAM, data)
+        self._cpu.mem_write(0, image.flash)
+        self._cpu.mem_write(_RAM, image.variables)
+        self._cpu.mem_write(self._stack, _PAINT * (self._input - self._stack))
+
+    def call(self, row: bytes) -> bytes:
+        self._cpu.mem_write(self._input, row)
+        for register, value in self._setup:
+            self._cpu.reg_write(register, value)
+        try:
+            self._cpu.emu_start(self._image.entry | self._thumb, _RETURN)
+        except unicorn.UcError as error:
+            raise SvmkitError(f"{self._call.function} crashed on the emulated {self._core.name}: {error}") from None
+        if self._call.n_outputs:
+            return bytes(self._cpu.mem_read(self._output, 4 * self._call.n_outputs))
+        return int(self._cpu.reg_read(self._result) & 0xFFFFFFFF).to_bytes(4, "little")
+
+    def stack_used(self) -> int:
+        """The deepest that any call so far has written, in whole words."""
+        stack = self._cpu.mem_read(self._stack, self._input - self._stack)
+        return -(-len(stack.lstrip(_PAINT)) // 4) * 4
+
+    def count_instructions(self, row: bytes) -> int:
+        """Exact, from how often each straight run of instructions is entered."""
+        visits: Counter[tuple[int, int]] = Counter()
+
+        def visit(cpu: object, address: int, size: int, _: object) -> None:
+            visits[address, size] += 1
+
+        hook = self._cpu.hook_add(unicorn.UC_HOOK_BLOCK, visit, begin=0, end=len(self._image.flash))
+        self._cpu.ctl_remove_cache(0, len(self._image.flash))  # code translated earlier would not call the hook
+        self.call(row)
+        self._cpu.hook_del(hook)
+        return sum(times * self._block_length(*block) for block, times in visits.items())
+
+    def _block_length(self, address: int, size: int) -> int:
+        flash, end, count = self._image.flash, address + size, 0
+        while address < end:
+            wide = flash[address + 1] >= 0xE8 if self._thumb else flash[address] & 3 == 3
+            address += 4 if wide else 2
+            count += 1
+        return count
+
+
+def _pages(size: int) -> int:
+    return (size // _PAGE + 1) * _PAGE

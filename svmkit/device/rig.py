@@ -1,0 +1,154 @@
+"""Compile one function of a header for a core, run rows through it, and measure it.
+
+Each function is linked alone, with the tables and library routines that it needs and nothing else, so the sizes and
+counts are what firmware that calls only that function pays.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from svmkit.device.calls import Call
+from svmkit.device.cores import CORES
+from svmkit.device.image import Image, read_elf
+from svmkit.device.simulation import Simulator
+from svmkit.device.sources import render
+from svmkit.device.tools import Compiler, TooLarge, complaint, find_compiler, run_tool
+from svmkit.errors import SvmkitError
+from svmkit.types import Array, Cpu, Progress, no_progress
+
+COUNTED_ROWS = 32
+_COUNTED_INSTRUCTIONS = 3_000_000  # counting is far slower than running, so slow functions get fewer rows
+_HOST_SECONDS = 3600
+_AVR_CALLS = 32  # bytes of stack that the rig and the calls into library routines add to the largest frame
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """The host gives values alone."""
+
+    values: Array  # one a row, or rows x outputs
+    compiler: str
+    flash: int | None = None
+    stack: int | None = None
+    ram: int | None = None  # the stack and any variables, without the caller's input and output
+    cost: float | None = None  # mean instructions a call; cycles on AVR
+    counted_rows: int = 0
+
+
+def run(
+    header: str,
+    call: Call,
+    rows: Array,
+    cpu: Cpu = "host",
+    *,
+    flags: Sequence[str] = ("-Os",),
+    count: int = COUNTED_ROWS,
+    progress: Progress = no_progress,
+) -> Run:
+    """Run every row, and count the cost of up to `count` of them, drawn from all over `rows`."""
+    rows = call.encode(rows)
+    sample = np.random.default_rng(0).permutation(len(rows))[:count]
+    progress(f"compiling for {cpu}", 0.0)
+    with _compiled(header, call, cpu, flags) as build:
+        if cpu == "host":
+            return _run_on_host(build, rows)
+        runner = _run_on_avr if build.compiler.core.family == "avr" else _run_in_unicorn
+        image = build.link_alone()
+        results, stack, costs = runner(build, image, rows, sample, progress)
+    cost = float(np.mean(costs)) if costs else None
+    ram = stack + image.static_ram
+    return Run(call.decode(results), build.compiler.name, len(image.flash), stack, ram, cost, len(costs))
+
+
+def flash_bytes(header: str, call: Call, cpu: Cpu, *, flags: Sequence[str] = ("-Os",)) -> int:
+    """The function as linked for a microcontroller, with its tables and library routines."""
+    with _compiled(header, call, cpu, flags) as build:
+        return len(build.link_alone().flash)
+
+
+@dataclass(frozen=True)
+class _Build:
+    """A folder that holds call.o, in which `rig_call` is the function."""
+
+    compiler: Compiler
+    call: Call
+    flags: Sequence[str]
+    folder: Path
+
+    def write(self, name: str) -> str:
+        (self.folder / name).write_text(render(f"rig/{name}", call=self.call, core=self.compiler.core))
+        return name
+
+    def link(self, output: str, *arguments: str) -> Path:
+        self.compiler.run(self.folder, "call.o", *arguments, *self.flags, "-o", output)
+        return self.folder / output
+
+    def link_alone(self) -> Image:
+        layout = () if self.compiler.core.family == "avr" else ("-T", self.write("function.ld"))
+        libraries = () if self.compiler.name == "zig cc" else ("-nostartfiles", "-lgcc")
+        return read_elf(self.link("alone.elf", *layout, "-Wl,--gc-sections,-e,rig_call", *libraries))
+
+
+@contextmanager
+def _compiled(header: str, call: Call, cpu: Cpu, flags: Sequence[str]) -> Iterator[_Build]:
+    compiler = find_compiler(CORES[cpu])
+    with TemporaryDirectory(prefix="svmkit-") as folder:
+        build = _Build(compiler, call, flags, Path(folder))
+        (build.folder / "header.h").write_text(header, encoding="utf-8")
+        options = ["-std=gnu11", "-ffunction-sections", "-fdata-sections", *flags]
+        if compiler.core.family == "avr":
+            options.append("-fstack-usage")
+        build.write("call.h")
+        compiler.run(build.folder, *options, "-c", build.write("call.c"), "-o", "call.o")
+        yield build
+
+
+def _run_on_host(build: _Build, rows: Array) -> Run:
+    program = build.link("rig.exe", build.write("host.c"))
+    (build.folder / "rows").write_bytes(rows.tobytes())
+    done = run_tool([str(program), str(len(rows))], build.folder, _HOST_SECONDS)
+    if done.returncode or done.stdout:
+        raise SvmkitError(f"{build.call.function} failed on the host: {complaint(done.stdout)}")
+    return Run(build.call.decode((build.folder / "results").read_bytes()), build.compiler.name)
+
+
+def _run_in_unicorn(
+    build: _Build, image: Image, rows: Array, sample: Array, progress: Progress
+) -> tuple[bytes, int, list[int]]:
+    from svmkit.device.emulation import Emulator
+
+    emulator = Emulator(build.compiler.core, image, build.call)
+    results: list[bytes] = []
+    for row in rows:
+        progress(f"running on {build.compiler.core.name}", len(results) / len(rows))
+        results.append(emulator.call(row.tobytes()))
+    costs: list[int] = []
+    while len(costs) < len(sample) and sum(costs) < _COUNTED_INSTRUCTIONS:
+        costs.append(emulator.count_instructions(rows[sample[len(costs)]].tobytes()))
+    return b"".join(results), emulator.stack_used(), costs
+
+
+def _run_on_avr(
+    build: _Build, image: Image, rows: Array, sample: Array, progress: Progress
+) -> tuple[bytes, int, list[int]]:
+    core = build.compiler.core
+    if len(image.flash) > core.flash:
+        raise TooLarge(core.name, f"it needs {len(image.flash):,} bytes of flash, of {core.flash:,}")
+    firmware = read_elf(build.link("rig.elf", build.write("avr.c"), "-std=gnu11", "-Wl,--gc-sections"))
+    ram = firmware.static_ram + largest_frame(build.folder / "call.su") + _AVR_CALLS
+    if ram > core.ram:
+        raise TooLarge(core.name, f"with one input it needs about {ram:,} bytes of RAM, of {core.ram:,}")
+    simulator = Simulator(core, firmware, build.call, build.folder)
+    done = simulator.run(rows, progress)
+    costs = simulator.count_cycles(rows[sample], done.ticks[sample], no_progress).tolist() if len(sample) else []
+    return done.results, done.stack, costs
+
+
+def largest_frame(report: Path) -> int:
+    """From the file that GCC's -fstack-usage writes."""
+    return max(int(line.split("\t")[1]) for line in report.read_text().splitlines())

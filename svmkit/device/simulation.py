@@ -1,0 +1,80 @@
+"""Calling one function on an AVR in the simavr program.
+
+simavr has no way to feed a running chip, so rows are loaded with the firmware, into the EEPROM and the flash that is
+left, as many at a time as fit. Results come back through the UART. templates/rig/avr.c is the other side.
+"""
+
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from svmkit.device.calls import Call
+from svmkit.device.cores import Core
+from svmkit.device.image import Image, intel_hex
+from svmkit.device.tools import TooLarge, complaint, find_tool, run_tool
+from svmkit.errors import SvmkitError
+from svmkit.types import Array, Progress
+
+_EEPROM_ADDRESS = 0x810000
+_BATCH_ROWS = 64
+_BATCH_SECONDS = 600
+_EVERY_CYCLE, _EVERY_1024TH = 1, 5  # Timer 1's clock choices
+_TIMER_READ = 4  # cycles that reading the timer adds
+
+
+@dataclass(frozen=True)
+class Simulated:
+    results: bytes
+    ticks: Array  # of a 16-bit timer, per row
+    stack: int
+
+
+@dataclass(frozen=True)
+class Simulator:
+    core: Core
+    image: Image
+    call: Call
+    folder: Path
+
+    def run(self, rows: Array, progress: Progress, clock: int = _EVERY_CYCLE) -> Simulated:
+        room = self.core.eeprom - 2 + self.core.flash - len(self.image.flash)
+        step = min(_BATCH_ROWS, room // max(4 * self.call.n_inputs, 1))
+        if len(self.image.flash) > self.core.flash or step < 1:
+            raise TooLarge(self.core.name, f"{self.core.flash:,} bytes of flash leave no room for a program to call it")
+        starts = range(0, len(rows), step)
+        parts = []
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            for part in pool.map(lambda start: self._batch(start, rows[start : start + step], clock), starts):
+                parts.append(part)
+                progress(f"running on {self.core.name}", len(parts) / len(starts))
+        ticks = np.concatenate([part.ticks for part in parts])
+        return Simulated(b"".join(part.results for part in parts), ticks, max(part.stack for part in parts))
+
+    def count_cycles(self, rows: Array, ticks: Array, progress: Progress) -> Array:
+        """Exact. `ticks` are the cycles modulo 65,536, and a second run on a slow clock says how often they wrapped."""
+        roughly = 1024 * self.run(rows, progress, _EVERY_1024TH).ticks
+        return np.asarray(ticks + 65536 * np.round((roughly - ticks) / 65536) - _TIMER_READ)
+
+    def _batch(self, start: int, rows: Array, clock: int) -> Simulated:
+        stream = bytes([len(rows), clock]) + rows.tobytes()
+        firmware = intel_hex(self.image.flash + stream[self.core.eeprom :]).splitlines(keepends=True)[:-1]
+        name = f"batch{start}.hex"
+        (self.folder / name).write_text("".join(firmware) + intel_hex(stream[: self.core.eeprom], _EEPROM_ADDRESS))
+        command = [find_tool("simavr"), "-m", self.core.name, "-f", "16000000", name]
+        output = run_tool(command, self.folder, _BATCH_SECONDS).stdout
+        (self.folder / name).unlink()
+        answer = bytes.fromhex("".join(re.findall(r"<([0-9a-f]*)>", output)))
+        width = 4 * self.call.n_results + 2
+        if len(answer) != len(rows) * width + 4:
+            raise SvmkitError(
+                f"{self.call.function} did not finish on the simulated {self.core.name}: {complaint(output)}"
+            )
+        stack, untouched = np.frombuffer(answer[-4:], "<u2")
+        if not untouched:
+            raise TooLarge(self.core.name, f"its stack overflows {self.core.ram:,} bytes of RAM")
+        table = np.frombuffer(answer[:-4], np.uint8).reshape(len(rows), width)
+        return Simulated(table[:, :-2].tobytes(), table[:, -2:].astype(int) @ [1, 256], int(stack))

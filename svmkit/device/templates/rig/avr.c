@@ -1,0 +1,69 @@
+/* Runs a batch of rows in simavr.
+ *
+ * In:  the number of rows, Timer 1's clock choice and the rows, in the EEPROM and then in the flash after this program.
+ * Out: per row the results and the timer's ticks; then the bytes of stack used, and of RAM never touched.
+ */
+#include <avr/eeprom.h>
+#include <avr/interrupt.h>
+#include <avr/pgmspace.h>
+#include <avr/sleep.h>
+#include "call.h"
+
+#define PAINT 0xA5
+
+extern uint8_t __heap_start, __data_load_end;
+static rig_input x[RIG_INPUTS ? RIG_INPUTS : 1];
+static rig_result out[RIG_RESULTS];
+
+static __attribute__((noinline)) uint8_t next_byte(void)
+{
+    static uint32_t position;
+    uint32_t at = position++;
+
+    if (at <= E2END) return eeprom_read_byte((const uint8_t *)(uint16_t)at);
+#if FLASHEND > 0xFFFF
+    return pgm_read_byte_far(pgm_get_far_address(__data_load_end) + (at - E2END - 1));
+#else
+    return pgm_read_byte(&__data_load_end + (uint16_t)(at - E2END - 1));
+#endif
+}
+
+/* simavr prints each line that the UART is given, and needs no waiting between bytes. */
+static __attribute__((noinline)) void send(const void *value, uint8_t size)
+{
+    UDR0 = '<';
+    for (uint8_t i = 0; i < 2 * size; i++) {
+        uint8_t byte = ((const uint8_t *)value)[i / 2], digit = i % 2 ? byte & 15 : byte >> 4;
+        UDR0 = (uint8_t)(digit < 10 ? '0' + digit : 'a' - 10 + digit);
+    }
+    UDR0 = '>';
+    UDR0 = '\n';
+}
+
+int main(void)
+{
+    static uint16_t ticks, stack[2];
+    volatile uint8_t *top = (uint8_t *)SP, *deepest;
+    uint8_t rows = next_byte();
+
+    TCCR1B = next_byte();
+    UCSR0B = _BV(TXEN0);
+    while (rows--) {
+        for (uint16_t i = 0; i != sizeof x[0] * RIG_INPUTS; i++) ((uint8_t *)x)[i] = next_byte();
+        for (deepest = &__heap_start; deepest <= top; deepest++) *deepest = PAINT;
+        uint16_t start = TCNT1;
+        RIG_CALL(x, out);
+        ticks = TCNT1 - start;
+        for (deepest = &__heap_start; *deepest == PAINT; deepest++) {}
+        if ((uint16_t)(top + 1 - deepest) > stack[0]) {
+            stack[0] = (uint16_t)(top + 1 - deepest);
+            stack[1] = (uint16_t)(deepest - &__heap_start);
+        }
+        for (uint16_t i = 0; i < RIG_RESULTS; i++) send(&out[i], sizeof out[i]);
+        send(&ticks, sizeof ticks);
+    }
+    send(stack, sizeof stack);
+    cli();
+    sleep_enable();
+    sleep_cpu(); /* asleep with interrupts off, which ends the simulation */
+}

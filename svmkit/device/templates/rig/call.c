@@ -1,0 +1,28 @@
+/* The header's function under a name that the linker can see. The compiler inlines it, so this wrapper is free. */
+#include "header.h"
+#include "call.h"
+
+{% if call.n_outputs %}
+void rig_call(const rig_input *x, rig_result *out) { {{ call.function }}(x, out); }
+{% elif call.n_inputs %}
+{{ call.gives }} rig_call(const rig_input *x) { return {{ call.function }}(x); }
+{% else %}
+{{ call.gives }} rig_call(const rig_input *x) { (void)x; return {{ call.function }}(); }
+{% endif %}
+{% if core.family == "riscv" %}
+
+#if !__STDC_HOSTED__ && !defined(__clang__)
+/* GCC may call these two even with no C library. They are linked, and counted, only if it does. */
+void *memset(void *to, int value, __SIZE_TYPE__ size)
+{
+    for (__SIZE_TYPE__ i = 0; i < size; i++) ((unsigned char *)to)[i] = (unsigned char)value;
+    return to;
+}
+
+void *memcpy(void *to, const void *from, __SIZE_TYPE__ size)
+{
+    for (__SIZE_TYPE__ i = 0; i < size; i++) ((unsigned char *)to)[i] = ((const unsigned char *)from)[i];
+    return to;
+}
+#endif
+{% endif %}

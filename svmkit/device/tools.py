@@ -1,0 +1,97 @@
+"""Finding and running compilers and the other outside programs."""
+
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from svmkit.device.cores import Core
+from svmkit.errors import SvmkitError
+
+# Per family: the names that its GCC goes by, and Debian's packages for it.
+_GCC = {
+    "host": (("cc", "gcc", "clang"), "gcc"),
+    "arm": (("arm-none-eabi-gcc",), "gcc-arm-none-eabi libnewlib-arm-none-eabi"),
+    "riscv": (("riscv64-unknown-elf-gcc", "riscv32-unknown-elf-gcc", "riscv-none-elf-gcc"), "gcc-riscv64-unknown-elf"),
+    "avr": (("avr-gcc",), "gcc-avr avr-libc"),
+}
+_COMPILE_SECONDS = 900
+_NO_ROOM = re.compile(r"will not fit|overflowed|not within region|too large|relocation truncated|too big")
+
+
+class TooLarge(SvmkitError):
+    """The model needs more flash or RAM than the chip has."""
+
+    def __init__(self, chip: str, reason: str) -> None:
+        super().__init__(
+            f"the model does not fit the {chip}: {reason}; use --precision int8 or make it smaller with svmkit shrink"
+        )
+
+
+@dataclass(frozen=True)
+class Compiler:
+    core: Core
+    name: str
+    command: tuple[str, ...]
+
+    def run(self, folder: Path, *arguments: str) -> None:
+        done = run_tool([*self.command, *arguments], folder, _COMPILE_SECONDS)
+        if done.returncode == 0:
+            return
+        if self.core.flash and _NO_ROOM.search(done.stdout):
+            raise TooLarge(
+                self.core.name, f"it overflows {self.core.flash:,} bytes of flash or {self.core.ram:,} of RAM"
+            )
+        raise SvmkitError(f"{self.name} could not build for {self.core.name}: {complaint(done.stdout)}")
+
+
+def find_compiler(core: Core) -> Compiler:
+    """GCC from PATH, else Zig's Clang from the `cc` extra."""
+    names, packages = _GCC[core.family]
+    for name in names:
+        if path := shutil.which(name):
+            return Compiler(core, name, (path, *core.gcc_flags))
+    if core.family == "avr":
+        raise _missing(names[0], packages)
+    if not find_spec("ziglang"):
+        raise SvmkitError(f'{_missing(names[0], packages)}, or run pip install ".[cc]" in svmkit\'s folder')
+    return Compiler(core, "zig cc", (sys.executable, "-m", "ziglang", "cc", "-g0", *core.zig_flags))
+
+
+def find_tool(name: str) -> str:
+    """The path of a program that Debian packages under its own name."""
+    if path := shutil.which(name):
+        return path
+    raise _missing(name, name)
+
+
+def run_tool(command: list[str], folder: Path, seconds: float) -> subprocess.CompletedProcess[str]:
+    """Run a program to its end, with both of its streams in `stdout`."""
+    try:
+        return subprocess.run(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            timeout=seconds,
+        )
+    except subprocess.TimeoutExpired:
+        raise SvmkitError(f"{Path(command[0]).name} did not finish in {seconds:.0f} s, and was stopped") from None
+    except OSError as error:
+        raise SvmkitError(f"cannot run {command[0]}: {error.strerror}") from None
+
+
+def complaint(output: str) -> str:
+    """The line of a program's output that says what went wrong."""
+    lines = [line.strip() for line in output.splitlines() if line.strip()] or ["it gave no reason"]
+    return next((line for line in lines if re.search("error|undefined|cannot", line, re.IGNORECASE)), lines[-1])[:300]
+
+
+def _missing(program: str, packages: str) -> SvmkitError:
+    return SvmkitError(f"{program} is not on PATH: install it (on Debian or Ubuntu, apt install {packages})")
