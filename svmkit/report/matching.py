@@ -30,6 +30,17 @@ def true_classes(model: Model, y: Array) -> tuple[Array, tuple[str, ...]]:
     return np.array(indices, np.intp)[inverse], tuple(unseen)
 
 
+def classes_for_judging(model: Model, y: Array) -> tuple[Array | None, tuple[str, ...]]:
+    """`true_classes`, except that to a novelty model every label but the normal one is an anomaly.
+
+    The indices are None when nothing says which label is normal, as with 0 and 1.
+    """
+    truth, unseen = true_classes(model, y)
+    if model.task != "novelty" or not unseen:
+        return truth, unseen
+    return (np.minimum(truth, 1), ()) if (truth == 0).any() else (None, unseen)
+
+
 def _identity(text: str) -> Decimal | str:
     """One number is one label, however it is spelled."""
     try:
@@ -44,19 +55,20 @@ def training_overlap(model: Model, X: Array) -> tuple[int, float]:
 
     A model holds only some of its training rows, so the count is a lower bound.
     """
-    held = _fingerprints(model.vectors) if model.source_rows is not None else np.empty(0, np.uint64)
+    rows, held = _row_fingerprints(model, X), [_fingerprints(model.vectors)]
     if model.check_rows is not None:
-        held = np.concatenate([held, row_fingerprints(model, model.check_rows)])
-    held, rows = np.unique(held), row_fingerprints(model, X)
-    return int(np.isin(rows, held).sum()), float(np.isin(held, rows).mean()) if len(held) else 0.0
+        held.append(_row_fingerprints(model, model.check_rows))
+    # Freely placed vectors are in no table, so each kind is counted by itself.
+    shares = [float(np.isin(kind, rows).mean()) for kind in held if len(kind)]
+    return int(np.isin(rows, np.concatenate(held)).sum()), max(shares, default=0.0)
 
 
 def support_rows(model: Model, X: Array) -> Array:
     """Per row: it is one of the model's vectors."""
-    return np.isin(row_fingerprints(model, X), _fingerprints(model.vectors))
+    return np.isin(_row_fingerprints(model, X), _fingerprints(model.vectors))
 
 
-def row_fingerprints(model: Model, X: Array) -> Array:
+def _row_fingerprints(model: Model, X: Array) -> Array:
     step = _BLOCK_VALUES // model.n_features + 1
     blocks = (model.transform.apply(X[start : start + step]) for start in range(0, max(len(X), 1), step))
     return np.concatenate([_fingerprints(block) for block in blocks])

@@ -1,7 +1,7 @@
 """How good a model's answers are. The array functions take class indices or values, and optional row weights."""
 
 import math
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from svmkit.errors import SvmkitError
 from svmkit.features import as_numbers
 from svmkit.model import Model
-from svmkit.report.matching import training_overlap, true_classes
+from svmkit.report.matching import classes_for_judging, training_overlap, true_classes
 from svmkit.types import Array
 
 _MAX_NAMED_LABELS = 20
@@ -68,13 +68,17 @@ def evaluate(model: Model, X: Any, y: Any = None) -> dict[str, Any]:
         raise SvmkitError("judging a model needs labels: name their column with --label")
     if y is not None and (y := np.asarray(y)).shape != (len(X),):
         raise SvmkitError(f"there are {len(X)} rows, but y has shape {y.shape}: give one label for each row")
-    judge = {"classify": _classification, "regress": _regression, "novelty": _novelty}[model.task]
+    judges: dict[str, Callable[..., dict[str, Any]]] = {
+        "classify": _classification,
+        "regress": _regression,
+        "novelty": _novelty,
+    }
     known_rows, share_found = training_overlap(model, X)
     with np.errstate(over="ignore", invalid="ignore"):
         figures = {
             "task": model.task,
             "n_rows": len(X),
-            **judge(model, X, y),
+            **judges[model.task](model, X, y),
             "n_out_of_range": int(np.count_nonzero(~model.in_range(X))),
             "n_known_training_rows": known_rows,
             "share_of_model_rows_found": share_found,
@@ -107,11 +111,10 @@ def _novelty(model: Model, X: Array, y: Array | None) -> dict[str, Any]:
     figures: dict[str, Any] = {"flagged_rate": float(flagged.mean())}
     if y is None:
         return {**figures, "labelled": False, "false_alarm_rate": figures["flagged_rate"], "auc": None}
-    truth, unseen = true_classes(model, y)
-    if unseen and model.positive is None:
-        if truth.min() > 1:  # such as 0 and 1, where either could be the normal one
-            return {**figures, "labelled": False, "false_alarm_rate": None, "auc": None, **_unseen(truth, unseen, 2)}
-        truth, _ = true_classes(replace(model, positive=model.class_names[0]), y)
+    truth, unseen = classes_for_judging(model, y)
+    if truth is None:
+        unused = {"n_unseen": len(X), "unseen_labels": list(unseen[:_MAX_NAMED_LABELS])}
+        return {**figures, "labelled": False, "false_alarm_rate": None, "auc": None, **unused}
     normal, anomalous = flagged[truth == 0], flagged[truth == 1]
     return {
         **figures,
@@ -142,12 +145,9 @@ def _class_figures(model: Model, truth: Array, predicted: Array, unseen: tuple[s
             for i, name in enumerate(model.class_names)
         ],
         "confusion": np.bincount(truth[seen] * k + predicted[seen], minlength=k * k).reshape(k, k).tolist(),
-        **_unseen(truth, unseen, k),
+        "n_unseen": int(np.count_nonzero(~seen)),
+        "unseen_labels": list(unseen[:_MAX_NAMED_LABELS]),
     }
-
-
-def _unseen(truth: Array, unseen: tuple[str, ...], n_classes: int) -> dict[str, Any]:
-    return {"n_unseen": int(np.count_nonzero(truth >= n_classes)), "unseen_labels": list(unseen[:_MAX_NAMED_LABELS])}
 
 
 def _class_totals(truth: Array, predicted: Array, weights: Array | None, size: int = 0) -> tuple[Array, Array, Array]:

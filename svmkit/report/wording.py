@@ -38,14 +38,15 @@ def number(value: float) -> str:
 
 def heading(result: dict[str, Any], source: str, *, training: bool = False) -> str:
     """Which rows the figures came from. `source` is a phrase such as "test.csv" or "the held-out part"."""
-    rows = f"On {count(result['n_rows'], 'row')} of {source}"
-    if training:
-        return f"{rows} (training rows: not a test)"
-    if result["share_of_model_rows_found"] >= _TRAINING_TABLE_SHARE:
-        return f"{rows} (they include the model's training rows: not a test)"
-    if result["n_known_training_rows"]:
-        return f"{rows} (at least {result['n_known_training_rows']:,} also occurred in training, which flatters it)"
-    return rows
+    overlap = overlap_warning(result["n_known_training_rows"], result["share_of_model_rows_found"])
+    return f"On {count(result['n_rows'], 'row')} of {source}{' (training rows: not a test)' if training else overlap}"
+
+
+def overlap_warning(n_known: int, share_found: float) -> str:
+    """Words for what `training_overlap` found, to follow the name of the rows."""
+    if share_found >= _TRAINING_TABLE_SHARE:
+        return " (includes the training rows: not a test)"
+    return f" (at least {n_known:,} seen in training: not a clean test)" if n_known else ""
 
 
 def headline(result: dict[str, Any]) -> list[tuple[str, str]]:
