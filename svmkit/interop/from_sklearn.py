@@ -10,6 +10,7 @@ from svmkit.decision import Calibration
 from svmkit.errors import SvmkitError, needs_extra
 from svmkit.features import Layout, as_numbers
 from svmkit.interop.coefficients import from_table
+from svmkit.interop.dense import dense
 from svmkit.interop.ranges import blank_features, with_estimated_ranges, with_measured_ranges
 from svmkit.kernel import Kernel
 from svmkit.model import NOVELTY_CLASSES, Alphas, Model, Record
@@ -136,7 +137,7 @@ def _kernel_parts(estimator: Any, sign: float) -> dict[str, Any]:
     table = sign * as_numbers(estimator.dual_coef_)
     parts = {
         "kernel": Kernel(estimator.kernel, float(estimator._gamma), int(estimator.degree), float(estimator.coef0)),
-        "vectors": as_numbers(estimator.support_vectors_).copy(),
+        "vectors": dense(estimator.support_vectors_, "the support vectors").copy(),
         "source_rows": estimator.support_.astype(np.int64),
         "record": Record(
             "imported",

@@ -1,11 +1,12 @@
 """Feature ranges and check rows for a model that comes without its training rows."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from svmkit.errors import SvmkitError
-from svmkit.features import Features
+from svmkit.features import Features, default_names
 from svmkit.model import Model
 from svmkit.types import Array
 
@@ -25,31 +26,30 @@ def with_measured_ranges(model: Model, X: object) -> Model:
 
 def with_estimated_ranges(model: Model, bounds: Array | None, *, vectors_are_rows: bool = True) -> Model:
     """`bounds` is a row of lows and a row of highs, if a scaler tells them. The support vectors widen them."""
+    unknown = np.outer([-UNKNOWN_REACH, UNKNOWN_REACH], np.ones(model.n_features))
     if vectors_are_rows and model.n_vectors:
         rows = model.transform.invert(model.vectors)
         low, high = rows.min(axis=0), rows.max(axis=0)
         if bounds is None:
-            # RBF vectors lie all round the data. Other kernels keep only the rows near the boundary.
-            margin = 0.0 if model.kernel.name == "rbf" else high - low
+            # RBF vectors lie all round the data. Other kernels keep only the rows near the boundary, so a feature
+            # on which those few agree may still vary as much as any other.
+            width = np.where(high > low, high - low, (high - low).max())
+            margin = 0.0 if model.kernel.name == "rbf" else width
             bounds = np.array([low - margin, high + margin])
-        low, high = np.minimum(low, bounds[0]), np.maximum(high, bounds[1])
+        bounds = np.array([np.minimum(low, bounds[0]), np.maximum(high, bounds[1])])
     else:
-        low, high = np.outer([-1, 1], np.full(model.n_features, UNKNOWN_REACH)) if bounds is None else bounds
-        spread = 1.0 if bounds is None else (high - low) / 4
-        rows = (low + high) / 2 + spread * np.random.default_rng(0).uniform(-1, 1, (_CHECK_ROWS, model.n_features))
-    return _with_rows(
-        model, replace(Features.of(np.array([low, high]), model.features.names), whole=model.features.whole), rows
-    )
+        centre, spread = (0.0, 1.0) if bounds is None else (bounds.mean(axis=0), (bounds[1] - bounds[0]) / 4)
+        rows = centre + spread * np.random.default_rng(0).uniform(-1, 1, (_CHECK_ROWS, model.n_features))
+    low, high = unknown if bounds is None else np.where(model.transform.factor == 0, unknown, bounds)
+    return _with_rows(model, replace(model.features, low=low, high=high), rows)
 
 
-def has_unknown_ranges(model: Model) -> bool:
-    return bool(np.all(model.features.low == -UNKNOWN_REACH))
-
-
-def blank_features(count: int, names: Array | None = None) -> Features:
+def blank_features(count: int, names: Iterable[str] | None = None) -> Features:
     """Features that wait for one of the functions above to give them ranges."""
-    blank = Features.of(np.zeros((1, count)), None if names is None else [str(name) for name in names])
-    return replace(blank, whole=np.zeros(count, bool))
+    never = np.zeros(count, bool)
+    return Features(
+        default_names(count) if names is None else tuple(names), np.zeros(count), np.zeros(count), never, never
+    )
 
 
 def _with_rows(model: Model, features: Features, rows: Array) -> Model:

@@ -1,0 +1,46 @@
+"""`svmkit import`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from svmkit.cli import options
+from svmkit.cli.console import check_output, notice, say
+
+
+def command(
+    file: Annotated[Path, Argument(metavar="FILE", help="A model that LIBSVM's svm-train wrote.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .svmk file to write.")],
+    ranges: Annotated[
+        Path | None, Option("--range", metavar="FILE", help="What svm-scale -s wrote, so that raw rows can go in.")
+    ] = None,
+    data: Annotated[
+        str | None, Option(metavar="FILE", help="The raw training rows, for the features' names and true ranges.")
+    ] = None,
+    label: options.Label = None,
+    ignore: options.Ignore = None,
+    features: Annotated[
+        int | None, Option(min=1, help="The number of features, if the last ones are 0 in every vector.")
+    ] = None,
+) -> None:
+    """Convert a LIBSVM model to a .svmk model."""
+    from svmkit.interop.libsvm import load_libsvm
+
+    check_output(output, file, ranges, data)
+    model = load_libsvm(file, ranges, n_features=features)
+    if data is not None:
+        from svmkit.data.reading import ReadOptions, read_training
+
+        rows = read_training([data], ReadOptions(label=label, ignore=tuple(ignore or ()), task=model.task))
+        notice(*rows.notes)
+        model = load_libsvm(file, ranges, n_features=features, data=rows)
+    model.save(output)
+    if ranges is None:
+        notice("Without --range, the model takes rows as svm-train saw them. If svm-scale came first, give its file.")
+    say(
+        f"Wrote {output}: {model.record.formulation}, {model.kernel.name} kernel, "
+        f"{model.n_features} features, {model.n_vectors} vectors"
+    )
+    if model.task == "classify":
+        say(f"Classes, in the file's order: {', '.join(model.class_names)}")
