@@ -1,0 +1,47 @@
+"""The two or three lines that say what was read and decided."""
+
+from collections import Counter
+
+from svmkit.data.cells import counted, listed
+from svmkit.data.dataset import Dataset
+from svmkit.data.roles import Roles
+from svmkit.data.table import Table
+
+
+def describe(data: Dataset, table: Table, roles: Roles, skipped: Counter[str], gaps: int) -> tuple[str, ...]:
+    size = f"{counted(len(data.X), 'row')} of {counted(data.X.shape[1], 'feature')}"
+    lines = [f"Read {size} from {table.name}."]
+    if data.y is not None:
+        lines.append(_labels(data, "the files' names" if roles.label is None else _label_title(table, roles.label)))
+    changes = []
+    if roles.aside:
+        changes.append("set aside " + listed(f"{table.title(c)} ({why})" for c, why in sorted(roles.aside.items())))
+    if gaps:
+        changes.append(f"{counted(gaps, 'missing cell')} will take the training mean")
+    if skipped := +(table.skipped + skipped):
+        changes.append("skipped " + ", ".join(_plural(count, kind) for kind, count in skipped.items()))
+    if changes:
+        sentence = "; ".join(changes)
+        lines.append(f"{sentence[0].upper()}{sentence[1:]}.")
+    return tuple(lines)
+
+
+def _label_title(table: Table, column: int) -> str:
+    return table.title(column) if table.first_index is None else "the start of each line"
+
+
+def _labels(data: Dataset, origin: str) -> str:
+    assert data.y is not None
+    if data.task == "regress":
+        return f"Target from {origin}: {data.y.min():g} to {data.y.max():g}."
+    counts = Counter(data.y.tolist())
+    order = sorted(counts, key=lambda label: (isinstance(label, str), label))
+    classes = (f"{data.spellings.get(label, label)!s:.40} ({counts[label]:,})" for label in order)
+    return f"Label from {origin}, {len(counts)} class{'es' * (len(counts) != 1)}: {listed(classes, 10)}."
+
+
+def _plural(count: int, kind: str) -> str:
+    """`2 rows without a label`: the noun is the word before the first `of`, `with` or the like, or else the last."""
+    words = kind.split()
+    end = next((index for index, word in enumerate(words) if word in ("of", "with", "without")), len(words))
+    return " ".join([counted(count, " ".join(words[:end])), *words[end:]])

@@ -1,0 +1,27 @@
+"""What a user can tell the reader."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from svmkit.types import Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Columns are given by name or by 1-based position. None is accepted wherever an option may be left out."""
+
+    label: str | None = None  # a column; or `file` or `folder`, for classes that are named by the files
+    ignore: Sequence[str] | None = None
+    keep: Sequence[str] | None = None  # features, even if they look like row ids or timestamps
+    sheet: str | None = None
+    missing: Sequence[str] | None = None  # more markers for an empty cell
+    task: Task | None = None
+    weight: str | None = None
+    group: str | None = None
+    normal: str | None = None  # novelty's normal class; giving it means that there is a label to find
+
+    # For recordings. A model that was trained on windows brings its own length and features.
+    window: int | None = None
+    hop: int | None = None
+    rate: float | None = None
+    features: Sequence[str] | None = None

@@ -1,0 +1,171 @@
+"""Files in, a `Dataset` out: for training, or for a model that exists."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from svmkit.data import cells
+from svmkit.data.columns import numbers_of
+from svmkit.data.dataset import Dataset
+from svmkit.data.formats import read_table
+from svmkit.data.labels import Labels, column_labels, file_labels, find_class, infer_task, match_class
+from svmkit.data.notes import describe
+from svmkit.data.options import ReadOptions
+from svmkit.data.roles import Roles, column_names, model_roles, sparse_indices, training_roles
+from svmkit.data.sources import Sources
+from svmkit.data.table import Table
+from svmkit.errors import SvmkitError
+from svmkit.features import Layout
+from svmkit.model import Model
+from svmkit.scaling import all_finite
+from svmkit.types import Array
+
+__all__ = ["ReadOptions", "find_class", "read_for_model", "read_training"]
+
+
+def read_training(sources: Sources, options: ReadOptions | None = None) -> Dataset:
+    """Read files, folders or patterns, and decide the label, the features and the task."""
+    options = options or ReadOptions()
+    if options.normal is not None and options.task is None:
+        options = replace(options, task="novelty")
+    markers = tuple(options.missing or ())
+    table = read_table(sources, options.sheet, markers)
+    roles = training_roles(table, options)
+    label = None if roles.label in roles.aside else roles.label
+    task = options.task or ("classify" if label is None else infer_task(table, label, markers))
+    layout = Layout(
+        named=table.header is not None,
+        label_name=table.header[roles.label] or None if table.header and roles.label is not None else None,
+        label_position=None if roles.label is None else roles.label + 1,
+        feature_positions=tuple(column + 1 for column in roles.features),
+        n_columns=table.used_width,
+        missing=markers,
+    )
+    X = numbers_of(table, roles.features, markers)
+    data = Dataset(X, None, column_names(table, roles.features), task, layout)
+    labelled = np.ones(table.n_rows, bool)
+    if label is not None or roles.by_file:
+        labels = None
+        if label is None:
+            labels = file_labels(table, options.label)
+        elif task != "regress":
+            labels = column_labels(table, label, markers)
+        data, labelled = _with_labels(data, table, label, labels, markers)
+    return _finished(data, table, roles, labelled, keep_all=False)
+
+
+def read_for_model(
+    sources: Sources, model: Model, options: ReadOptions | None = None, *, need_label: bool | None = False
+) -> Dataset:
+    """Read rows of a model's features.
+
+    With `need_label=False` every row is kept and `y` is None. With True, the rows that have a label are kept, and
+    `y` can be compared with `model.classes` and `model.positive`. None means True if there is a label to be found.
+    """
+    options = options or ReadOptions()
+    markers = (*model.layout.missing, *(options.missing or ()))
+    wanted = model.features.names
+    table = read_table(sources, options.sheet, markers, sparse_indices(wanted))
+    roles = model_roles(table, model, wanted, options, need_label is not False)
+    data = Dataset(numbers_of(table, roles.features, markers), None, wanted, model.task, model.layout)
+    labelled = np.ones(table.n_rows, bool)
+    if need_label is not False:
+        known = [*model.class_names, *([model.positive] if model.positive else [])]
+        labels = None
+        if roles.label is None:
+            labels = file_labels(table, options.label, known)
+            named = any(match_class(*pair, known) is not None for pair in _pairs(labels))
+            if not (roles.by_file or named or (need_label and model.task == "novelty" and len(table.parts) > 1)):
+                labels = None
+        elif model.task != "regress":
+            labels = column_labels(table, roles.label, markers)
+        if labels is not None or roles.label is not None:
+            data, labelled = _with_labels(data, table, roles.label, labels, markers, model)
+        if need_label is None and not labelled.any():
+            data, labelled = replace(data, y=None), ~labelled
+        if need_label and data.y is None:
+            name = f" such as {cells.shown(model.layout.label_name)}" if model.layout.label_name else ""
+            raise SvmkitError(f"{table.name} has no label column{name}: name it with --label, or use svmkit predict")
+    return _finished(data, table, roles, labelled, keep_all=True)
+
+
+def _pairs(labels: Labels) -> list[tuple[str, float]]:
+    return list(zip(labels.spellings, labels.numbers, strict=True))
+
+
+def _with_labels(
+    data: Dataset,
+    table: Table,
+    column: int | None,
+    labels: Labels | None,
+    markers: Sequence[str],
+    model: Model | None = None,
+) -> tuple[Dataset, Array]:
+    """The data with its `y`, and which rows have one. With no `labels`, the column holds targets."""
+    if labels is None:
+        assert column is not None
+        targets = numbers_of(table, [column], markers)[:, 0]
+        return replace(data, y=targets), np.isfinite(targets)
+    if not labels.spellings:
+        return replace(data, y=labels.codes), labels.codes >= 0
+    if data.task == "regress":
+        if not np.isfinite(labels.numbers).all():
+            raise SvmkitError("the files' names are not numbers, so they cannot be targets: give --label a column")
+        return replace(data, y=np.array(labels.numbers)[labels.codes]), labels.codes >= 0
+    values = labels.values() if model is None else _as_model_classes(labels, model)
+    spellings = dict(zip(values.tolist(), labels.spellings, strict=True))
+    return replace(data, y=values[labels.codes], spellings=spellings), labels.codes >= 0
+
+
+def _as_model_classes(labels: Labels, model: Model) -> Array:
+    """Each label as the model holds it. One that the model has never seen stays as it is."""
+    names, classes = list(model.class_names), model.classes.tolist()
+    if model.positive is not None:
+        names, classes = [model.positive], [model.positive]
+    numeric = not isinstance(classes[0], str)
+    values = []
+    for spelling, number in _pairs(labels):
+        found = match_class(spelling, number, names)
+        if found is None and numeric and number in classes:
+            found = classes.index(number)
+        values.append(classes[found] if found is not None else number if numeric and np.isfinite(number) else spelling)
+    return np.array(values, object if len({isinstance(value, str) for value in values}) > 1 else None)
+
+
+def _finished(data: Dataset, table: Table, roles: Roles, labelled: Array, *, keep_all: bool) -> Dataset:
+    """Add weights and groups, drop the rows that cannot be used, and say what was done."""
+    data = replace(data, weights=_weights(table, roles.weight, labelled), groups=_groups(table, roles.group))
+    skipped = Counter({"row without a label": int((~labelled).sum())})
+    usable, finite = labelled, all_finite(data.X)
+    if not finite and not keep_all:
+        usable = labelled & ~np.isinf(data.X).any(axis=1)
+        skipped["row with inf or ovf"] = int(labelled.sum() - usable.sum())
+    if not usable.any():
+        raise SvmkitError(f"no row of {table.name} has both a label and finite readings: check --label and --missing")
+    data = data if usable.all() else data.take(usable)
+    gaps = 0 if finite else int(np.isnan(data.X).sum())
+    return replace(data, notes=describe(data, table, roles, skipped, gaps))
+
+
+def _weights(table: Table, column: int | None, needed: Array) -> Array | None:
+    if column is None:
+        return None
+    weights = numbers_of(table, [column], ())[:, 0]
+    bad = needed & ~(np.isfinite(weights) & (weights >= 0))
+    if bad.any():
+        raise SvmkitError(f"{table.place(int(bad.argmax()), column)}: a weight must be a number, 0 or more")
+    return weights
+
+
+def _groups(table: Table, column: int | None) -> Array | None:
+    if column is None:
+        return None
+    empty = table.rows_with(column, [""])
+    if empty.any():
+        raise SvmkitError(f"{table.place(int(empty.argmax()), column)} is empty: give every row a group")
+    words = table.words[column].tolist() if column in table.words else [None] * table.n_rows
+    codes: dict[object, int] = {}
+    values = (word or number for word, number in zip(words, table.numbers[:, column].tolist(), strict=True))
+    return np.array([codes.setdefault(value, len(codes)) for value in values])

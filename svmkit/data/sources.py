@@ -1,0 +1,124 @@
+"""From the arguments of a command to the bytes of each file: patterns, folders, archives and standard input."""
+
+import glob
+import gzip
+import io
+import os
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePath, PurePosixPath
+from typing import IO
+
+import charset_normalizer
+
+from svmkit.data import limits
+from svmkit.errors import SvmkitError
+
+Sources = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".log", ".svm", ".libsvm", "", *_WORKBOOKS)
+_NOT_DATA = ("readme", "license", "licence", "makefile")
+# Latin-1 takes the bytes that no other encoding does, such as a board's boot noise at the wrong baud rate.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "latin_1"]
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # for messages
+    path: PurePath  # its stem or its folder may name a class
+
+
+def read_sources(sources: Sources) -> Iterator[tuple[Source, bytes]]:
+    """Each file, unpacked. A file that is given twice is read once."""
+    arguments = [sources] if isinstance(sources, str | os.PathLike) else sources
+    seen: set[Path] = set()
+    for argument in map(str, arguments):
+        if argument == "-":
+            yield Source("standard input", PurePath()), _unpacked("standard input", sys.stdin.buffer)
+            continue
+        with reading(argument):
+            paths = _expand(argument)
+        for path in paths:
+            if path.resolve() not in seen:
+                seen.add(path.resolve())
+                yield from _members(path) if path.suffix.lower() == ".zip" else [_file(path)]
+
+
+def decode(source: Source, content: bytes) -> str:
+    best = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if best is None:
+        raise SvmkitError(f"{source.name} is not text: save it as CSV in UTF-8")
+    return str(best)
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise SvmkitError(f"cannot unpack {name} ({error}): copy it again, or unpack it yourself") from None
+    except OSError as error:
+        raise SvmkitError(f"cannot read {name}: {error.strerror or error}") from None
+
+
+def _expand(argument: str) -> list[Path]:
+    exists = Path(argument).exists()
+    matches = [argument] if exists else sorted(glob.glob(argument, recursive=True))  # noqa: PTH207
+    if not argument or not matches:
+        raise SvmkitError(f"cannot read {argument}: no such file or folder")
+    paths = []
+    for path in map(Path, matches):
+        if path.is_dir():
+            paths += sorted(file for file in path.rglob("*") if _is_table(file.relative_to(path)) and file.is_file())
+        else:
+            paths.append(path)
+    _check_count(argument, len(paths))
+    return paths
+
+
+def _is_table(path: PurePath) -> bool:
+    name = PurePath(path.name.lower().removesuffix(".gz"))
+    hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
+    return name.suffix in _TABLES and name.stem not in _NOT_DATA and not hidden
+
+
+def _check_count(name: str, count: int) -> None:
+    if not count:
+        raise SvmkitError(f"{name} holds no tables (.csv, .tsv, .txt, .log, .xlsx and the like): name the files")
+    if count > limits.MAX_FILES:
+        raise SvmkitError(f"{name} holds {count:,} files, over the limit of {limits.MAX_FILES:,}: give fewer")
+
+
+def _file(path: Path) -> tuple[Source, bytes]:
+    with reading(str(path)), path.open("rb") as stream:
+        limits.check_bytes(str(path), path.stat().st_size)
+        return Source(str(path), path.absolute()), _unpacked(str(path), stream)
+
+
+def _members(path: Path) -> Iterator[tuple[Source, bytes]]:
+    with reading(str(path)), zipfile.ZipFile(path) as archive:
+        names = sorted(name for name in archive.namelist() if name[-1:] != "/" and _is_table(PurePosixPath(name)))
+        _check_count(str(path), len(names))
+        limits.check_bytes(str(path), sum(archive.getinfo(name).file_size for name in names))
+        for name in names:
+            source = Source(f"{path}/{name}", path.absolute().with_suffix("") / name)
+            with archive.open(name) as stream:
+                yield source, _unpacked(source.name, stream)
+
+
+def _unpacked(name: str, stream: IO[bytes] | gzip.GzipFile) -> bytes:
+    content = io.BytesIO()
+    with reading(name):
+        while block := stream.read(2**20):
+            limits.check_bytes(name, content.tell() + len(block))
+            content.write(block)
+    content.seek(0)
+    if content.read(2) == b"\x1f\x8b" and not isinstance(stream, gzip.GzipFile):
+        content.seek(0)
+        return _unpacked(name, gzip.GzipFile(fileobj=content))
+    return content.getvalue()
