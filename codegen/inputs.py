@@ -1,0 +1,100 @@
+"""How a fixed-point header takes its readings.
+
+A reading becomes a whole number of *steps* from its feature's centre. A step is 2^-fine of the feature's own unit,
+which is usually finer than the 2^-shift of the `_fixed` calls, so `_predict` keeps fractions that they cannot take.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from svmkit.codegen.integers import INT32_MAX, MISSING, rescale, rounded
+from svmkit.errors import SvmkitError
+from svmkit.model import Model
+from svmkit.types import Array
+
+InputShift: TypeAlias = int | Mapping[str, int] | None  # for every feature, or by name
+MAX_SHIFT = 90  # either way; it keeps every step clear of float's subnormal numbers and of its overflow
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    shifts: Array
+    fine: Array
+    centres: Array  # in steps
+    limit: int  # steps saturate here, on either side
+    low: Array  # the same per feature, or nearer where the model clips
+    high: Array
+    fills: Array  # the steps for a missing reading
+    rejects_infinity: bool  # novelty: infinity counts as missing, which makes the row an anomaly
+    pins: InputShift  # the shifts that the user chose
+
+    @property
+    def step(self) -> Array:
+        return np.asarray(2.0**-self.fine)
+
+    @property
+    def origin(self) -> Array:
+        """The centres in raw units."""
+        return np.asarray(self.centres * self.step)
+
+    def to_fixed(self, X: Array, shifts: Array) -> Array:
+        with np.errstate(over="ignore"):
+            X = X.astype(np.float32)
+        missing = ~np.isfinite(X) if self.rejects_infinity else np.isnan(X)
+        return np.where(missing, MISSING, rescale(np.where(missing, 0, X), shifts))
+
+    def refine(self, Q: Array) -> Array:
+        return np.where(Q == MISSING, MISSING, rescale(Q, self.fine - self.shifts))
+
+    def steps(self, readings: Array) -> Array:
+        return np.where(readings == MISSING, self.fills, np.clip(readings - self.centres, self.low, self.high))
+
+
+def plausible_span(model: Model, centre: Array) -> Array:
+    """How far from `centre` a plausible reading can be, once clipped."""
+    limits, transform = np.array(model.features.limits()), model.transform
+    if transform.clip_low is not None:
+        limits = np.clip(limits, transform.clip_low, transform.clip_high)
+    return np.asarray(np.abs(limits - centre).max(axis=0))
+
+
+def choose_inputs(model: Model, centre: Array, span: Array, limit: int, input_shift: InputShift) -> Inputs:
+    """The finest steps of which `limit` cover `span`, and in which every plausible reading fits 31 bits."""
+    transform = model.transform
+    largest = np.maximum(np.abs(model.features.limits()).max(axis=0), np.abs(centre))
+    with np.errstate(divide="ignore"):
+        fine = np.floor(np.log2(np.minimum(limit / span, 2**30 / largest)))
+    fine = rounded(np.clip(fine, -MAX_SHIFT, MAX_SHIFT))
+    if np.any(np.ldexp(largest, fine) > 2**30):
+        raise SvmkitError("the readings are too large for fixed point: use --precision float")
+    centres = rescale(centre, fine)
+
+    def steps(raw: Array) -> Array:
+        return np.asarray(np.clip(rescale(raw, fine) - centres, -limit, limit))
+
+    low, high = np.full(len(fine), -limit), np.full(len(fine), limit)
+    if transform.clip_low is not None and transform.clip_high is not None:
+        low, high = steps(transform.clip_low), steps(transform.clip_high)
+    fills = np.where(model.features.had_gaps, np.clip(steps(transform.mean), low, high), low)
+    whole_shifts = np.minimum(0, rounded(np.floor(np.log2(2**30 / largest))))
+    shifts = _pinned(model, np.where(model.features.whole, whole_shifts, fine), input_shift)
+    return Inputs(shifts, fine, centres, limit, low, high, fills, model.task == "novelty", input_shift)
+
+
+def _pinned(model: Model, shifts: Array, input_shift: InputShift) -> Array:
+    features = model.features
+    pins = dict.fromkeys(features.names, input_shift) if isinstance(input_shift, int) else input_shift or {}
+    positions = {name: position for position, name in enumerate(features.names)}
+    for name, shift in pins.items():
+        if name not in positions:
+            raise SvmkitError(f"--input-shift names {name!r}, which is not a feature: `svmkit info` lists them")
+        j = positions[name]
+        largest = max(abs(features.low[j]), abs(features.high[j]), 2.0**-MAX_SHIFT)
+        most = min(int(np.floor(np.log2((INT32_MAX - 1) / largest))), MAX_SHIFT)
+        if not -MAX_SHIFT <= shift <= most:
+            raise SvmkitError(f"--input-shift {shift} does not fit {name!r} in 32 bits: use {-MAX_SHIFT} to {most}")
+        shifts[j] = shift
+    return shifts

@@ -1,0 +1,52 @@
+"""Users' text as C identifiers, string literals and comments."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from svmkit.errors import SvmkitError
+
+_LONGEST_WORD = 32
+_IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
+
+
+def c_name(text: str) -> str:
+    """A valid prefix made from any text, such as a file's stem."""
+    word = _word(text)
+    return word if word[:1].isalpha() else f"model_{word}".rstrip("_")
+
+
+def check_name(name: str) -> None:
+    if not _IDENTIFIER.fullmatch(name):
+        raise SvmkitError(f"{name!r} cannot start a C identifier: use a name such as {c_name(name)}")
+
+
+def macro_words(texts: Sequence[str]) -> list[str]:
+    """A distinct upper-case word for each text. One with no letters, or whose word is taken, gets its index too."""
+    words: dict[str, None] = {}
+    for position, text in enumerate(texts):
+        word = _word(re.sub(r"^-(?=[\d.])", "minus_", text))[:_LONGEST_WORD].rstrip("_").upper() or f"NO_{position}"
+        while word in words:
+            word += f"_{position}"
+        words[word] = None
+    return list(words)
+
+
+def string_literal(text: str) -> str:
+    """UTF-8 in ASCII. Octal escapes always have three digits, and no trigraph or comment mark survives."""
+    plain = (chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\?*' else f"\\{byte:03o}" for byte in utf8(text))
+    return f'"{"".join(plain)}"'
+
+
+def utf8(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def comment_text(text: str) -> str:
+    """ASCII that can neither end, nest nor continue a comment."""
+    return re.sub(r"(?<=[*/])(?=[*/])|(?<=\?)(?=\?)", " ", text.encode("unicode_escape").decode()[:60])
+
+
+def _word(text: str) -> str:
+    unaccented = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return "_".join(re.findall(r"[A-Za-z0-9]+", unaccented))

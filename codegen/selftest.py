@@ -1,0 +1,48 @@
+"""The known answers and the checksum that a header's `_self_test` compares with."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from svmkit.codegen.floating import FloatPlan
+from svmkit.codegen.plan import Plan
+from svmkit.codegen.probes import margins, probe_rows
+from svmkit.codegen.tables import Table, table
+from svmkit.types import Array
+
+CHECKSUM_FACTOR = 16777619  # odd, so a change in any one word changes the checksum
+_ROWS = 3
+
+
+def known_answers(plan: Plan) -> Iterator[Table]:
+    """Rows that are clear of any boundary, and of different classes where that can be."""
+    model = plan.model
+    rows = table("", "", probe_rows(model)).values
+    scores = plan.scores(rows)
+    answers = model.decide(scores)
+    order = np.argsort(-np.abs(margins(model, scores, answers)), kind="stable")[len(rows) // 8 : len(rows) // 2]
+    firsts = np.sort(np.unique(answers[order], return_index=True)[1])
+    chosen = order[list(dict.fromkeys([*firsts, *range(_ROWS)]))[:_ROWS]]
+    rows, scores = rows[chosen], scores[chosen]
+    yield table("test_reading", "The self-test's rows.", rows)
+    if isinstance(plan, FloatPlan):
+        # The compiler may order and fuse float operations as it likes, so exact scores cannot be asked for.
+        exact = model.plain_scores(rows)
+        slack = 1e-3 * np.abs(exact).max(axis=1) + 64 * plan.rounding_error(rows)
+        yield table("test_slack", "How far rounding may move each row's scores.", slack)
+        scores = exact
+    yield table("test_score", "Their scores.", scores)
+    if model.rule != "value":
+        yield table("test_class", "Their classes.", plan.predict(rows))
+
+
+def checksum(tables: Iterable[Table]) -> int:
+    """total = total * CHECKSUM_FACTOR + word, modulo 2^32, over each entry's 32-bit words, low word first."""
+    words = np.concatenate([_words(entry) for entry in tables])
+    powers = np.cumprod(np.r_[1, np.full(len(words) - 1, CHECKSUM_FACTOR)], dtype=np.uint32)
+    return int((words * powers[::-1]).sum(dtype=np.uint32))
+
+
+def _words(entry: Table) -> Array:
+    flat = entry.values.ravel()
+    return flat.astype(flat.dtype.newbyteorder("<")).view("<u4") if flat.itemsize >= 4 else flat.astype(np.uint32)

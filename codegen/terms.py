@@ -1,0 +1,107 @@
+"""The order of the vectors and the layout of their coefficients, for every precision."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmkit.decision import class_pairs
+from svmkit.model import Alphas, Model
+from svmkit.types import Array
+
+_MOST_LAZY_CLASSES = 32  # one bit each
+_LAZY_SHARE = 0.8  # lazy voting pays when a class needs less than this share of the vectors
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """Vectors in the header's order. With lazy voting the first are the classes' centres, which have no coefficient."""
+
+    vectors: Array
+    alphas: Alphas
+    lazy: bool
+
+    def reordered(self, order: Array) -> "Terms":
+        return Terms(self.vectors[order], _moved(self.alphas, np.argsort(order), len(order)), self.lazy)
+
+
+def is_compact(model: Model) -> bool:
+    """A shrunk model was sized for a budget, so its header takes the smallest code and the narrowest numbers."""
+    return model.record.origin == "shrunk"
+
+
+def linear_form(model: Model) -> tuple[Array, Array] | None:
+    """(weights, intercepts) with scores = weights @ (x - mean) + intercepts, for a model that needs no kernel."""
+    kernel, transform = model.kernel, model.transform
+    if kernel.name == "linear":
+        weights = model.weight_vectors
+        weights = (weights if transform.projection is None else weights @ transform.projection.T) * transform.factor
+    elif not model.alphas.values.any() or kernel.gamma == 0 or (kernel.name == "poly" and kernel.degree == 0):
+        weights = np.zeros((model.n_scores, model.n_features))
+    else:
+        return None
+    return weights, model.plain_scores(inner_mean(model)[None])[0]
+
+
+def inner_mean(model: Model) -> Array:
+    """The training mean, inside the clip limits."""
+    transform = model.transform
+    if transform.clip_low is None:
+        return transform.mean
+    return np.asarray(np.clip(transform.mean, transform.clip_low, transform.clip_high))
+
+
+def raw_projection(model: Model) -> Array:
+    """What one raw unit adds to the transformed row: a factor per feature, or features x components."""
+    transform = model.transform
+    return transform.factor if transform.projection is None else transform.factor[:, None] * transform.projection
+
+
+def transformed_origin(model: Model, origin: Array) -> Array:
+    """The transform of one raw row, without clipping."""
+    transform = model.transform
+    scaled = (origin - transform.offset) * transform.factor
+    return np.asarray(scaled if transform.projection is None else (scaled - transform.centre) @ transform.projection)
+
+
+def arrange(model: Model) -> Terms:
+    """Drop unused vectors, and mix the classes evenly so that a running float sum stays near zero."""
+    alphas = model.alphas
+    owners = np.zeros(model.n_vectors, np.intp)
+    first, second = (
+        class_pairs(model.n_classes) if model.rule == "vote" else np.arange(2 * model.n_scores).reshape(2, -1)
+    )
+    owners[alphas.columns] = np.where(alphas.values > 0, first[alphas.rows], second[alphas.rows])
+    weights = np.bincount(alphas.columns, np.abs(alphas.values), model.n_vectors)
+    groups = [np.flatnonzero((owners == owner) & (weights > 0)) for owner in np.unique(owners[weights > 0])]
+    progress = np.concatenate([np.cumsum(weights[group]) / weights[group].sum() for group in groups])
+    order = np.concatenate(groups)[np.argsort(progress, kind="stable")]
+    lazy = len(groups) == model.n_classes and _lazy_pays(model)
+    centres = [np.median(model.vectors[group], axis=0) for group in groups] if lazy else []
+    places = np.full(model.n_vectors, -1)
+    places[order] = len(centres) + np.arange(len(order))
+    vectors = np.vstack([*centres, model.vectors[order]])
+    return Terms(vectors, _moved(alphas, places, len(vectors)), lazy)
+
+
+def class_masks(alphas: Alphas, n_classes: int) -> Array:
+    """Per vector, a bit for each class in whose pairwise scores it has a coefficient."""
+    first, second = class_pairs(n_classes)
+    masks = np.zeros(alphas.n_vectors, np.int64)
+    np.bitwise_or.at(masks, alphas.columns, ((1 << first) | (1 << second))[alphas.rows])
+    return masks
+
+
+def _lazy_pays(model: Model) -> bool:
+    k = model.n_classes
+    if model.rule != "vote" or model.kernel.name != "rbf" or is_compact(model) or not 3 <= k <= _MOST_LAZY_CLASSES:
+        return False
+    needed = np.bitwise_count(class_masks(model.alphas, k)).sum() / k
+    return bool(needed + 2 * k < _LAZY_SHARE * model.n_vectors)
+
+
+def _moved(alphas: Alphas, places: Array, n_vectors: int) -> Alphas:
+    kept = alphas.values != 0
+    rows, columns = alphas.rows[kept], places[alphas.columns[kept]]
+    order = np.lexsort((columns, rows))
+    starts = np.searchsorted(rows, np.arange(len(alphas.starts)))
+    return Alphas(starts, columns[order], alphas.values[kept][order], n_vectors)

@@ -1,0 +1,123 @@
+"""`svmkit export`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+from svmkit.cli import options
+from svmkit.cli.console import check_output, notice, say, say_table
+from svmkit.errors import SvmkitError
+from svmkit.files import write_file
+from svmkit.types import Precision
+
+if TYPE_CHECKING:
+    from svmkit.codegen.agreement import Agreement
+    from svmkit.codegen.inputs import InputShift
+    from svmkit.codegen.plan import Plan
+
+
+def command(
+    model_file: options.ModelFile,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file, folder or .zip to write.")],
+    target: Annotated[
+        Literal["c", "arduino", "cmake", "libsvm"],
+        Option(help="A C header, an Arduino library, a CMake package or a LIBSVM model."),
+    ] = "c",
+    precision: Annotated[
+        Precision | None, Option(help="The default is what a shrunk model was sized for, else float.")
+    ] = None,
+    name: Annotated[str | None, Option(help="The prefix of every C symbol. The default is the output's stem.")] = None,
+    input_shift: Annotated[
+        list[str] | None,
+        Option(metavar="[FEATURE=]N", help="Fixed-point readings are the reading times 2^N. Repeat for each feature."),
+    ] = None,
+    data: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Rows on which to compare the header with the model.")
+    ] = None,
+    label: options.Label = None,
+    ignore: options.Ignore = None,
+    sheet: options.Sheet = None,
+    missing: options.Missing = None,
+    range_file: Annotated[
+        Path | None, Option("--range", metavar="FILE", help="With --target libsvm: where svm-scale's ranges go.")
+    ] = None,
+) -> None:
+    """Write the model as a C header, a package to build, or a LIBSVM model."""
+    from svmkit.modelfile import load
+
+    for path in (output, range_file):
+        check_output(path, model_file, *(data or ()))
+    model = load(model_file)
+    if target == "libsvm":
+        from svmkit.interop.libsvm import save_libsvm
+
+        if precision or name or input_shift or data:
+            raise SvmkitError("--precision, --name, --input-shift and --data are for C: leave them out for libsvm")
+        say(*save_libsvm(model, output, range_file))
+        return
+    if range_file:
+        raise SvmkitError("--range is for --target libsvm: leave it out")
+
+    from svmkit.codegen.agreement import checked_plan
+    from svmkit.codegen.header import render
+    from svmkit.codegen.names import c_name, check_name
+
+    name = c_name(output.stem) if name is None else name
+    check_name(name)
+    rows = None
+    if data:
+        from svmkit.data.reading import ReadOptions, read_for_model
+
+        reading = ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing)
+        dataset = read_for_model(data, model, reading, need_label=False)
+        notice(*dataset.notes)
+        rows = dataset.X
+    plan, agreement = checked_plan(model, precision, rows, _parse_shifts(input_shift, model.features.names))
+    header = render(plan, name)
+    if target == "c":
+        write_file(output, header)
+        next_step = f'Include "{output.name}" and call {name}_predict.'
+    else:
+        from svmkit.device.packages import write_package
+
+        next_step = write_package(output, target, header, plan, name)
+    say(f"Wrote {output} in {plan.precision}. {next_step}")
+    _say_sizes(plan)
+    _say_agreement(agreement, "rows of the data" if data else "rows made from the model's own (--data checks yours)")
+
+
+def _parse_shifts(texts: list[str] | None, features: tuple[str, ...]) -> "InputShift":
+    """A bare number is for every feature that is not named."""
+    shifts: dict[str, int] = {}
+    for text in texts or ():
+        feature, _, number = text.rpartition("=")
+        try:
+            shifts[feature] = int(number)
+        except ValueError:
+            raise SvmkitError(f"--input-shift {text!r} is not a whole number: write N or FEATURE=N") from None
+    common = shifts.pop("", None)
+    if not shifts:
+        return common
+    return shifts if common is None else dict.fromkeys(features, common) | shifts
+
+
+def _say_sizes(plan: "Plan") -> None:
+    from svmkit.codegen.sizes import CPUS, estimate
+    from svmkit.codegen.tables import prediction_tables
+
+    tables = sorted(prediction_tables(plan), key=lambda table: -table.values.nbytes)
+    largest = ", ".join(f"{table.name} {table.values.nbytes:,}" for table in tables[:3])
+    say(f"Tables: {sum(table.values.nbytes for table in tables):,} bytes (the largest: {largest}).", "")
+    sizes = {cpu: estimate(plan, cpu) for cpu in CPUS}
+    say_table(
+        ("Estimated bytes at -Os", "flash", "RAM", ""),
+        [(cpu, f"{size.flash:,}", f"{size.ram:,}", "" if size.fits else "does not fit") for cpu, size in sizes.items()],
+    )
+
+
+def _say_agreement(agreement: "Agreement", source: str) -> None:
+    say("", f"Against the model, on {agreement.n_rows:,} {source}:")
+    if agreement.same_labels is not None:
+        say(f"  same label: {agreement.same_labels:,} ({agreement.same_labels / agreement.n_rows:.2%})")
+    say(f"  score error: {agreement.mean_error:.2g} on average, {agreement.worst_error:.2g} at worst")
