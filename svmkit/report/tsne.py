@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from svmkit.data.dataset import Dataset
 from svmkit.errors import SvmkitError, needs_extra
 from svmkit.kernel import squared_distances
 from svmkit.model import Model
 from svmkit.report.drawing import INK, new_axes, render, shown
 from svmkit.report.points import Points, grid_over, model_points, sample_rows, scatter, shade
 from svmkit.scaling import fit_transform
-from svmkit.types import Array, Task
+from svmkit.types import Array
 
 with needs_extra("plot", "plotting"):
     from matplotlib.axes import Axes
@@ -42,19 +43,12 @@ class Map:
     distances: list[CentreDistance]  # the closest first
 
 
-def embed(
-    X: Array,
-    y: Array | None,
-    model: Model | None = None,
-    *,
-    task: Task = "classify",
-    perplexity: float | None = None,
-    seed: int = 0,
-) -> Map:
+def embed(data: Dataset, model: Model | None = None, *, perplexity: float | None = None, seed: int = 0) -> Map:
     """Map a sample of the rows as the model's kernel sees them, or standardised if there is no model."""
+    X = data.X
     if len(X) < _MIN_ROWS:
         raise SvmkitError(f"a t-SNE map needs at least {_MIN_ROWS} rows, and there are {len(X)}")
-    points = _plain_points(X, y, task, seed) if model is None else model_points(model, X, y, MAX_ROWS, seed)
+    points = _plain_points(data, seed) if model is None else model_points(model, X, data.y, MAX_ROWS, seed)
     n_rows = len(points.X)
     if perplexity is None:
         perplexity = min(30.0, (n_rows - 1) // 3)
@@ -86,11 +80,12 @@ def draw_map(embedding: Map, source: str, file_format: str = "png") -> bytes:
     return render(figure, file_format)
 
 
-def _plain_points(X: Array, y: Array | None, task: Task, seed: int) -> Points:
+def _plain_points(data: Dataset, seed: int) -> Points:
+    X, y = data.X, data.y
     names: tuple[str, ...] = ()
-    if y is not None and task != "regress":
+    if y is not None and data.task != "regress":
         labels, y = np.unique(y, return_inverse=True)
-        names = tuple(map(str, labels))
+        names = tuple(data.spellings.get(label, str(label)) for label in labels.tolist())
     rows = sample_rows(len(X), y if names else None, MAX_ROWS, seed)
     return Points(X[rows], None if y is None else y[rows], names, len(X))
 

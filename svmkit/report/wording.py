@@ -1,5 +1,7 @@
 """The figures of `evaluate` in words and tables, which the terminal and the HTML page share."""
 
+from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 # With this share of the model's own rows in it, a table is the training table, not one with a few chance copies.
@@ -13,7 +15,8 @@ _PERCENTAGES = {
     "false_alarm_rate": "false alarms",
     "detection_rate": "anomalies caught",
 }
-_NUMBERS = {"auc": "AUC", "log_loss": "log loss", "rmse": "RMSE", "mae": "MAE", "r2": "R2"}
+_AMOUNTS = {"rmse": "RMSE", "mae": "MAE"}
+_DECIMALS = {"auc": "AUC", "log_loss": "log loss", "r2": "R2"}
 
 
 class Table(NamedTuple):
@@ -36,6 +39,16 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
 
 
+def _decimals(value: float) -> str:
+    return f"{value:.4f}" if abs(value) < 10 else number(value)
+
+
+def source_name(sources: Sequence[str]) -> str:
+    """Files by name alone, since a plot or a page gets passed around."""
+    first = "standard input" if sources[0] == "-" else PurePath(sources[0]).name or sources[0]
+    return first if len(sources) == 1 else f"{first} and {len(sources) - 1} more"
+
+
 def heading(result: dict[str, Any], source: str, *, training: bool = False) -> str:
     """Which rows the figures came from. `source` is a phrase such as "test.csv" or "the held-out part"."""
     overlap = overlap_warning(result["n_known_training_rows"], result["share_of_model_rows_found"])
@@ -55,8 +68,13 @@ def headline(result: dict[str, Any]) -> list[tuple[str, str]]:
         result = {**result, "accuracy": None, "balanced_accuracy": None}
         if not result["labelled"]:
             return [("flagged as anomalies", percent(result["flagged_rate"]))]
-    shares = [(name, percent(result[key])) for key, name in _PERCENTAGES.items() if result.get(key) is not None]
-    return shares + [(name, number(result[key])) for key, name in _NUMBERS.items() if result.get(key) is not None]
+    styles = (_PERCENTAGES, percent), (_AMOUNTS, number), (_DECIMALS, _decimals)
+    return [
+        (name, show(result[key]))
+        for names, show in styles
+        for key, name in names.items()
+        if result.get(key) is not None
+    ]
 
 
 def class_table(result: dict[str, Any]) -> Table:

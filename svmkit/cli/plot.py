@@ -1,0 +1,92 @@
+"""`svmkit plot`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+from svmkit.cli.console import check_output, notice, say, say_json, say_table
+from svmkit.cli.options import Data, Ignore, Json, Label, Missing, Seed, Sheet
+from svmkit.errors import SvmkitError
+from svmkit.files import write_file
+from svmkit.report.wording import cautions, number, source_name
+from svmkit.types import Task
+
+if TYPE_CHECKING:
+    from svmkit.report.tsne import CentreDistance
+
+_LISTED_PAIRS = 10
+
+
+def command(
+    data: Data,
+    output: Annotated[Path, Option("--output", "-o", help="A .png, .svg, .pdf or .jpg file.")],
+    model_file: Annotated[Path | None, Option("--model", metavar="MODEL", help="Show this model's answers.")] = None,
+    kind: Annotated[
+        Literal["tsne", "boundary", "confusion"], Option(help="boundary and confusion need --model.")
+    ] = "tsne",
+    perplexity: Annotated[float | None, Option(help="For tsne: roughly, the neighbours that each row keeps.")] = None,
+    feature: Annotated[
+        list[str] | None, Option(metavar="NAME", help="For boundary: give it twice, to choose the axes.")
+    ] = None,
+    task: Annotated[Task | None, Option(help="Without --model: how to read the label; novelty needs none.")] = None,
+    label: Label = None,
+    ignore: Ignore = None,
+    sheet: Sheet = None,
+    missing: Missing = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Draw a map of the data, a model's decision boundary or its confusion matrix."""
+    check_output(output, model_file, *data)
+    if kind != "tsne" and model_file is None:
+        raise SvmkitError(f"--kind {kind} shows a model's answers: give --model MODEL")
+    if (perplexity is not None and kind != "tsne") or (feature and kind != "boundary"):
+        raise SvmkitError("--perplexity is for --kind tsne, and --feature for --kind boundary: leave out the other")
+
+    from svmkit.data.reading import ReadOptions, read_for_model, read_training
+    from svmkit.modelfile import load
+    from svmkit.report.drawing import image_format
+
+    file_format, source = image_format(output), source_name(data)
+    options = ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing, task=task)
+    model = None if model_file is None else load(model_file)
+    if model is None:
+        table = read_training(data, options)
+    else:
+        need_label = (kind == "confusion" and model.task != "novelty") or None
+        table = read_for_model(data, model, options, need_label=need_label)
+    notice(*table.notes)
+    figures: dict[str, object] = {"kind": kind, "n_rows": len(table.X)}
+    if model is None or kind == "tsne":
+        from svmkit.report.tsne import draw_map, embed
+
+        embedding = embed(table, model, perplexity=perplexity, seed=seed)
+        write_file(output, draw_map(embedding, source, file_format))
+        figures |= {"n_drawn": len(embedding.xy), "perplexity": embedding.perplexity}
+        figures["centre_distances"] = [pair._asdict() for pair in embedding.distances]
+        if embedding.distances and not as_json:
+            _say_distances(embedding.distances, len(embedding.xy))
+    elif kind == "boundary":
+        from svmkit.report.boundary import draw_boundary
+
+        image = draw_boundary(model, table.X, table.y, source, file_format, features=feature or (), seed=seed)
+        write_file(output, image)
+    else:
+        from svmkit.report.metrics import evaluate
+        from svmkit.report.mistakes import draw_mistakes
+
+        result = evaluate(model, table.X, table.y)
+        write_file(output, draw_mistakes(model, table.X, table.y, result, source, file_format))
+        notice(*cautions(result))
+        figures |= result
+    notice(f"Wrote {output}.")
+    if as_json:
+        say_json(figures)
+
+
+def _say_distances(pairs: "list[CentreDistance]", n_rows: int) -> None:
+    which = f"the closest {_LISTED_PAIRS} of {len(pairs):,} pairs" if len(pairs) > _LISTED_PAIRS else "closest first"
+    say(f"Distances between class centres, over the {n_rows:,} rows drawn ({which}):")
+    rows = [[f"{p.first} to {p.second}", number(p.scaled), number(p.on_map)] for p in pairs[:_LISTED_PAIRS]]
+    say_table(["classes", "in scaled features", "on the map"], rows)

@@ -1,0 +1,113 @@
+"""One HTML page about a model, which needs no network and no other file."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, get_args
+
+import jinja2
+
+from svmkit import __version__
+from svmkit.codegen.agreement import checked_plan
+from svmkit.codegen.sizes import estimate
+from svmkit.data.dataset import Dataset
+from svmkit.errors import SvmkitError
+from svmkit.model import Model
+from svmkit.report import wording
+from svmkit.report.metrics import evaluate
+from svmkit.report.summary import facts, feature_table
+from svmkit.types import Array, Cpu, Precision, Progress, no_progress
+
+_CHECKED_ROWS = 1000
+
+
+def missing_plots() -> str | None:
+    """What to install, if the page would have no plots."""
+    try:
+        import_module("svmkit.report.tsne")
+    except SvmkitError as error:
+        return f"The report has no plots, because {error}."
+    return None
+
+
+def report_page(
+    model: Model,
+    training: Dataset,
+    test: Dataset | None = None,
+    *,
+    source: str = "the data",
+    test_source: str = "the test data",
+    notes: Sequence[str] = (),
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> str:
+    """The figures come from `test`, or else from the training rows and say so. `notes` are lines for the top."""
+    judged, judged_source = (training, source) if test is None else (test, test_source)
+    result = evaluate(model, judged.X, judged.y)
+    cautions = wording.cautions(result)
+    if test is None:
+        cautions.insert(0, "A model does better on its training rows than on new ones. Use --holdout or --test.")
+    if not model.record.converged:
+        cautions.append("The solver stopped before it converged, so the model may be worse than it could be.")
+    progress("writing the report", 0.1)
+    sizes, refusals = _device_sizes(model, judged.X[:: -(-len(judged.X) // _CHECKED_ROWS)])
+    progress("writing the report", 0.4)
+    pictures: dict[str, bytes] = {}
+    if missing := missing_plots():
+        cautions.append(missing)
+    else:
+        from svmkit.report.boundary import draw_boundary
+        from svmkit.report.mistakes import draw_mistakes
+        from svmkit.report.tsne import draw_map, embed
+
+        pictures["mistakes"] = draw_mistakes(model, judged.X, judged.y, result, judged_source, training=test is None)
+        pictures["boundary"] = draw_boundary(model, training.X, training.y, source, seed=seed)
+        progress("writing the report", 0.6)
+        with suppress(SvmkitError):  # too few rows to map
+            pictures["map"] = draw_map(embed(training, model, seed=seed), source)
+    return _render(
+        source=source,
+        notes=notes,
+        heading=wording.heading(result, judged_source, training=test is None),
+        headline=wording.headline(result),
+        cautions=cautions,
+        classes="classes" in result and wording.class_table(result),
+        confusion="classes" in result and wording.confusion_table(result),
+        sizes=sizes,
+        refusals=refusals,
+        pictures={name: b64encode(image).decode() for name, image in pictures.items()},
+        facts=facts(model),
+        features=feature_table(model),
+        version=__version__,
+    )
+
+
+def _device_sizes(model: Model, X: Array) -> tuple[wording.Table, list[str]]:
+    """A column for each precision that `export` accepts on these rows, and its reason for each that it refuses."""
+    cpus = [cpu for cpu in get_args(Cpu) if cpu != "host"]
+    header, refusals = ["flash / RAM"], []
+    columns = [[*cpus, "largest error in the value" if model.task == "regress" else "same answer as the model"]]
+    for precision in get_args(Precision):
+        try:
+            plan, agreement = checked_plan(model, precision, X)
+        except SvmkitError as error:
+            refusals.append(f"No {precision} header: {error}.")
+            continue
+        sizes = [estimate(plan, cpu) for cpu in cpus]
+        cells = [f"{size.flash:,} / {size.ram:,}" if size.fits else "does not fit" for size in sizes]
+        if agreement.same_labels is None:
+            cells.append(wording.number(agreement.worst_error))
+        else:
+            cells.append(f"{agreement.same_labels:,} of {wording.count(agreement.n_rows, 'row')}")
+        header.append(precision)
+        columns.append(cells)
+    rows = [list(row) for row in zip(*columns, strict=True)] if len(columns) > 1 else []
+    return wording.Table(header, rows), refusals
+
+
+def _render(**values: Any) -> str:
+    loader = jinja2.PackageLoader("svmkit.report")
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    page = environment.get_template("report.html").render(values).lstrip()
+    return page.encode(errors="replace").decode()  # a file's name need not be valid Unicode
