@@ -58,12 +58,16 @@ def is_whole(values: Array) -> bool:
     return bool((values == np.floor(values)).all())
 
 
+def epoch_unit(value: float) -> float | None:
+    """The seconds in one unit, if the value could be a recent time counted from 1970."""
+    return next((unit for unit in (1, 1e-3, 1e-6, 1e-9) if 1e9 <= value * unit < 2.2e9), None)
+
+
 def is_timestamp(table: Table, column: int) -> bool:
     name = table.header[column] if table.header else ""
     if names.is_timestamp(name):
         return True
-    first = table.numbers[0, column]
-    is_epoch = any(1e9 <= first / unit < 2.2e9 for unit in (1, 1e3, 1e6, 1e9))
+    is_epoch = epoch_unit(table.numbers[0, column]) is not None
     if not (names.may_be_time(name) or is_epoch or (column == 0 and not name)):
         return False
     steps = _steps(table, column)

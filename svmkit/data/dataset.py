@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from svmkit.features import Layout
 from svmkit.types import Array, Task
+from svmkit.window import Window
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,9 +18,10 @@ class Dataset:
     weights: Array | None = None
     groups: Array | None = None  # rows of one group stay on one side of every split
     notes: tuple[str, ...] = ()  # what was read and decided, a line each
+    window: Window | None = None  # for recordings, where each row of X holds the features of one window
+    windows: Array | None = None  # the raw samples: rows x samples x axes
+    origins: Array | None = None  # where each window starts, as `file:line`
 
     def take(self, rows: Array) -> "Dataset":
-        def part(column: Array | None) -> Array | None:
-            return None if column is None else column[rows]
-
-        return replace(self, X=self.X[rows], y=part(self.y), weights=part(self.weights), groups=part(self.groups))
+        parts = {name: getattr(self, name) for name in ("X", "y", "weights", "groups", "windows", "origins")}
+        return replace(self, **{name: part[rows] for name, part in parts.items() if part is not None})

@@ -2,21 +2,33 @@
 
 from collections import Counter
 
+import numpy as np
+
 from svmkit.data.cells import counted, listed
 from svmkit.data.dataset import Dataset
 from svmkit.data.roles import Roles
 from svmkit.data.table import Table
+from svmkit.scaling import all_finite
 
 
-def describe(data: Dataset, table: Table, roles: Roles, skipped: Counter[str], gaps: int) -> tuple[str, ...]:
+def describe(
+    data: Dataset, table: Table, roles: Roles, skipped: Counter[str], time_unit: str | None = None
+) -> tuple[str, ...]:
     size = f"{counted(len(data.X), 'row')} of {counted(data.X.shape[1], 'feature')}"
     lines = [f"Read {size} from {table.name}."]
+    if window := data.window:
+        rate = f" at {window.rate:g} Hz" if window.rate else ""
+        guess = f" (if the times are in {time_unit}; else give --rate)" if window.rate and time_unit else ""
+        lines = [
+            f"Read {counted(len(data.X), 'window')} of {window.length} samples x {len(window.axes)} axes{rate}{guess} "
+            f"from {table.name}, as {counted(data.X.shape[1], 'feature')}."
+        ]
     if data.y is not None:
         lines.append(_labels(data, "the files' names" if roles.label is None else _label_title(table, roles.label)))
     changes = []
     if roles.aside:
         changes.append("set aside " + listed(f"{table.title(c)} ({why})" for c, why in sorted(roles.aside.items())))
-    if gaps:
+    if gaps := 0 if all_finite(data.X) else int(np.isnan(data.X).sum()):
         changes.append(f"{counted(gaps, 'missing cell')} will take the training mean")
     if skipped := +(table.skipped + skipped):
         changes.append("skipped " + ", ".join(_plural(count, kind) for kind, count in skipped.items()))

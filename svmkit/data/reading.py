@@ -7,12 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from svmkit.data import cells
+from svmkit.data.clock import Clock
 from svmkit.data.columns import numbers_of
 from svmkit.data.dataset import Dataset
 from svmkit.data.formats import read_table
 from svmkit.data.labels import Labels, column_labels, file_labels, find_class, infer_task, match_class
 from svmkit.data.notes import describe
 from svmkit.data.options import ReadOptions
+from svmkit.data.recordings import Recordings, cut, rate_warning
 from svmkit.data.roles import Roles, column_names, model_roles, sparse_indices, training_roles
 from svmkit.data.sources import Sources
 from svmkit.data.table import Table
@@ -21,6 +23,7 @@ from svmkit.features import Layout
 from svmkit.model import Model
 from svmkit.scaling import all_finite
 from svmkit.types import Array
+from svmkit.window import Window
 
 __all__ = ["ReadOptions", "find_class", "read_for_model", "read_training"]
 
@@ -30,6 +33,8 @@ def read_training(sources: Sources, options: ReadOptions | None = None) -> Datas
     options = options or ReadOptions()
     if options.normal is not None and options.task is None:
         options = replace(options, task="novelty")
+    if options.window is None and (options.features or (options.hop, options.rate) != (None, None)):
+        raise SvmkitError("--hop, --rate and --features are for recordings: give --window too")
     markers = tuple(options.missing or ())
     table = read_table(sources, options.sheet, markers)
     roles = training_roles(table, options)
@@ -53,20 +58,36 @@ def read_training(sources: Sources, options: ReadOptions | None = None) -> Datas
         elif task != "regress":
             labels = column_labels(table, label, markers)
         data, labelled = _with_labels(data, table, label, labels, markers)
-    return _finished(data, table, roles, labelled, keep_all=False)
+    data, rows, skipped = _usable(data, table, roles, labelled, keep_all=False)
+    if options.window is None:
+        return replace(data, notes=describe(data, table, roles, skipped))
+    recordings = _recordings(data, table, roles, rows, options.window)
+    rate = recordings.usual_rate(options.window) if options.rate is None else options.rate
+    window = Window.of(data.X, data.feature_names, options.window, options.hop, options.features, rate)
+    data, left_out = cut(recordings, window, training=True, for_splitting=True)
+    guessed = recordings.clock.guessed if recordings.clock and options.rate is None else None
+    notes = describe(data, table, roles, skipped + left_out, guessed)
+    return replace(data, notes=notes + rate_warning(recordings, window))
 
 
 def read_for_model(
-    sources: Sources, model: Model, options: ReadOptions | None = None, *, need_label: bool | None = False
+    sources: Sources,
+    model: Model,
+    options: ReadOptions | None = None,
+    *,
+    need_label: bool | None = False,
+    for_splitting: bool = False,
 ) -> Dataset:
     """Read rows of a model's features.
 
     With `need_label=False` every row is kept and `y` is None. With True, the rows that have a label are kept, and
     `y` can be compared with `model.classes` and `model.positive`. None means True if there is a label to be found.
+    A model of windows gets a row for each window; `for_splitting` drops those that overlap two groups.
     """
     options = options or ReadOptions()
     markers = (*model.layout.missing, *(options.missing or ()))
-    wanted = model.features.names
+    window = getattr(model, "window", None)
+    wanted = model.features.names if window is None else window.axes
     table = read_table(sources, options.sheet, markers, sparse_indices(wanted))
     roles = model_roles(table, model, wanted, options, need_label is not False)
     data = Dataset(numbers_of(table, roles.features, markers), None, wanted, model.task, model.layout)
@@ -88,7 +109,19 @@ def read_for_model(
         if need_label and data.y is None:
             name = f" such as {cells.shown(model.layout.label_name)}" if model.layout.label_name else ""
             raise SvmkitError(f"{table.name} has no label column{name}: name it with --label, or use svmkit predict")
-    return _finished(data, table, roles, labelled, keep_all=True)
+    data, rows, skipped = _usable(data, table, roles, labelled, keep_all=True)
+    if window is None:
+        return replace(data, notes=describe(data, table, roles, skipped))
+    window = window if options.hop is None else replace(window, hop=options.hop)
+    window.check()
+    recordings = _recordings(data, table, roles, rows, window.length)
+    data, left_out = cut(recordings, window, training=False, for_splitting=for_splitting)
+    return replace(data, notes=describe(data, table, roles, skipped + left_out) + rate_warning(recordings, window))
+
+
+def _recordings(samples: Dataset, table: Table, roles: Roles, rows: Array, length: int) -> Recordings:
+    clock = Clock.find(table, {*roles.features, roles.label, roles.weight, roles.group})
+    return Recordings.of(samples, table, rows, clock, length)
 
 
 def _pairs(labels: Labels) -> list[tuple[str, float]]:
@@ -134,19 +167,19 @@ def _as_model_classes(labels: Labels, model: Model) -> Array:
     return np.array(values, object if len({isinstance(value, str) for value in values}) > 1 else None)
 
 
-def _finished(data: Dataset, table: Table, roles: Roles, labelled: Array, *, keep_all: bool) -> Dataset:
-    """Add weights and groups, drop the rows that cannot be used, and say what was done."""
+def _usable(
+    data: Dataset, table: Table, roles: Roles, labelled: Array, *, keep_all: bool
+) -> tuple[Dataset, Array, Counter[str]]:
+    """The rows that can be used, with weights and groups; their places in the table; and what was skipped."""
     data = replace(data, weights=_weights(table, roles.weight, labelled), groups=_groups(table, roles.group))
     skipped = Counter({"row without a label": int((~labelled).sum())})
-    usable, finite = labelled, all_finite(data.X)
-    if not finite and not keep_all:
+    usable = labelled
+    if not keep_all and not all_finite(data.X):
         usable = labelled & ~np.isinf(data.X).any(axis=1)
         skipped["row with inf or ovf"] = int(labelled.sum() - usable.sum())
     if not usable.any():
         raise SvmkitError(f"no row of {table.name} has both a label and finite readings: check --label and --missing")
-    data = data if usable.all() else data.take(usable)
-    gaps = 0 if finite else int(np.isnan(data.X).sum())
-    return replace(data, notes=describe(data, table, roles, skipped, gaps))
+    return data if usable.all() else data.take(usable), np.flatnonzero(usable), skipped
 
 
 def _weights(table: Table, column: int | None, needed: Array) -> Array | None:

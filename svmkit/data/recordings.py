@@ -1,0 +1,137 @@
+"""Cut rows of samples into windows, and group the windows so that overlapping ones are never split."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from svmkit.data import cells, limits
+from svmkit.data.clock import Clock
+from svmkit.data.dataset import Dataset
+from svmkit.data.table import Table
+from svmkit.errors import SvmkitError
+from svmkit.types import Array
+from svmkit.window import Window
+
+_ENOUGH_RECORDINGS = 4  # a class with fewer is split by blocks instead
+_BLOCKS = 10
+_SAME_RATE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Recordings:
+    """Unbroken runs of samples. Recording `r` is samples `edges[r]` up to `edges[r + 1]`."""
+
+    samples: Dataset
+    table: Table
+    rows: Array  # each sample's row in the table
+    clock: Clock | None
+    edges: Array
+
+    @classmethod
+    def of(cls, samples: Dataset, table: Table, rows: Array, clock: Clock | None, length: int) -> "Recordings":
+        gaps = np.diff(table.lines[rows])
+        spacing = gaps[gaps > 0].min(initial=2)  # 2 in a log with a blank line after every sample
+        breaks = (gaps > spacing) | (np.diff(rows) > 1) | (np.diff(table.part_of_row[rows]) != 0)
+        if clock is not None:
+            breaks |= clock.breaks(rows, length)
+        if samples.groups is not None:
+            breaks |= np.diff(samples.groups) != 0
+        if samples.y is not None:
+            changes = samples.y[1:] != samples.y[:-1]
+            # A target that drifts from sample to sample is no label; a window then takes its last value.
+            if samples.task != "regress" or changes.sum() * length <= len(rows):
+                breaks |= changes
+        return cls(samples, table, rows, clock, np.r_[0, np.flatnonzero(breaks) + 1, len(rows)])
+
+    def rates(self, length: int) -> dict[int, float]:
+        """The sample rate of each recording that is long enough to use, by its first sample."""
+        if self.clock is None:
+            return {}
+        spans = ((int(a), int(b)) for a, b in zip(self.edges[:-1], self.edges[1:], strict=True) if b - a >= length)
+        rates = {a: self.clock.rate(self.rows[a], self.rows[b - 1]) for a, b in spans}
+        return {start: rate for start, rate in rates.items() if rate}
+
+    def usual_rate(self, length: int) -> float | None:
+        rates = sorted(self.rates(length).values())
+        return float(f"{rates[len(rates) // 2]:.4g}") if rates else None
+
+    def place(self, sample: int) -> str:
+        row = self.rows[sample]
+        return f"{self.table.parts[self.table.part_of_row[row]].source.name}:{self.table.lines[row]}"
+
+
+def cut(recordings: Recordings, window: Window, *, training: bool, for_splitting: bool) -> tuple[Dataset, Counter[str]]:
+    """A row for each window, and what was left out."""
+    samples, length, hop = recordings.samples, window.length, window.hop
+    sizes = np.diff(recordings.edges)
+    counts = np.maximum((sizes - length) // hop + 1, 0)
+    if not counts.any():
+        remedy = "use a smaller --window" if training else "record for longer"
+        raise SvmkitError(
+            f"a window is {length:,} samples, but the longest unbroken recording in {recordings.table.name} "
+            f"has {sizes.max():,}: {remedy}"
+        )
+    if int(counts.sum()) * length * len(window.axes) > limits.MAX_CELLS:
+        raise SvmkitError(
+            f"{counts.sum():,} windows would hold more than the limit of {limits.MAX_CELLS:,} readings: "
+            "use a larger --hop"
+        )
+    recording = np.repeat(np.arange(len(sizes)), counts)
+    position = np.arange(len(recording)) - np.repeat(np.cumsum(counts) - counts, counts)
+    starts = recordings.edges[recording] + position * hop
+    ends = samples.take(starts + length - 1)
+    skipped = Counter({"recording of less than a window": int((counts == 0).sum())})
+    keep, groups = np.ones(len(starts), bool), ends.groups
+    if groups is None and for_splitting:
+        labels = ends.y if ends.y is not None and ends.task != "regress" else np.zeros(len(starts))
+        groups, keep = _groups(recording, position, labels, (length - 1) // hop)
+        skipped["window with samples in two blocks"] = int((~keep).sum())
+    if training:
+        gaps = np.r_[0, np.cumsum(~np.isfinite(samples.X).all(axis=1))]
+        complete = gaps[starts + length] == gaps[starts]
+        skipped["window with a missing sample"] = int((keep & ~complete).sum())
+        keep &= complete
+        if not keep.any():
+            raise SvmkitError("every window has a missing sample: leave out the axis that has the gaps with --ignore")
+    data = replace(ends, groups=recording if groups is None else groups).take(keep)
+    if training and samples.y is not None and data.y is not None and data.task == "classify":
+        for label in samples.spellings.keys() - set(data.y.tolist()):
+            skipped[f"class without a whole window ({cells.shown(samples.spellings[label])})"] = 1
+    views = np.lib.stride_tricks.sliding_window_view(samples.X, length, axis=0).transpose(0, 2, 1)
+    windows = np.ascontiguousarray(views[starts[keep]])
+    origins = np.array([recordings.place(start) for start in starts[keep]], object)
+    X = window.extract(windows)
+    return replace(
+        data, X=X, feature_names=window.feature_names, window=window, windows=windows, origins=origins
+    ), skipped
+
+
+def rate_warning(recordings: Recordings, window: Window) -> tuple[str, ...]:
+    """A line about recordings whose timestamps disagree with the window's rate, if there are any."""
+    rates, expected = recordings.rates(window.length), window.rate
+    if not rates or expected is None or recordings.clock is None:
+        return ()
+    if recordings.clock.guessed:  # --rate may have put a wrong guess at the unit right
+        scale = 1000.0 ** round(np.log10(expected / np.median(list(rates.values()))) / 3)
+        rates = {start: rate * scale for start, rate in rates.items()}
+    odd = {start: rate for start, rate in rates.items() if abs(rate / expected - 1) > _SAME_RATE}
+    if not odd:
+        return ()
+    examples = cells.listed((f"{recordings.place(start)} at {rate:.4g} Hz" for start, rate in odd.items()), 3)
+    return (
+        f"Warning: sample rates disagree. {len(odd):,} of {cells.counted(len(rates), 'recording')} differ from "
+        f"{expected:g} Hz ({examples}): record at one rate, since the features depend on it.",
+    )
+
+
+def _groups(recording: Array, position: Array, labels: Array, overlap: int) -> tuple[Array, Array]:
+    """A group for each window, and which windows to keep. Each window shares samples with the next `overlap`."""
+    block, keep = np.zeros(len(recording), np.int64), np.ones(len(recording), bool)
+    for label in set(labels.tolist()):
+        own = labels == label
+        if len(np.unique(recording[own])) < _ENOUGH_RECORDINGS:
+            size = max(-(-int(own.sum()) // _BLOCKS), 2 * overlap + 1)
+            block[own] = position[own] // size
+            keep[own] = (block[own] == 0) | (position[own] % size >= overlap)
+    return np.r_[0, np.cumsum((np.diff(recording) != 0) | (np.diff(block) != 0))], keep
