@@ -46,7 +46,7 @@ def from_sklearn(fitted: Any, X: Any = None) -> Model:
         steps, model = _one_vs_rest(steps, last)
     else:
         model = _convert(steps, last)
-    if (names := getattr(fitted, "feature_names_in_", None)) is not None:
+    if (names := getattr(steps[0] if steps else last, "feature_names_in_", None)) is not None:
         model = replace(model, features=blank_features(model.n_features, names), layout=Layout(named=True))
     if X is not None:
         model = with_measured_ranges(model, X)
@@ -97,13 +97,13 @@ def _require_fitted(step: Any) -> None:
 
 
 def _convert(steps: list[Any], estimator: Any) -> Model:
-    n_features = (steps[0] if steps else estimator).n_features_in_
     novelty = isinstance(estimator, svm.OneClassSVM)
     classes = np.array(NOVELTY_CLASSES if novelty else getattr(estimator, "classes_", []))
     # scikit-learn reverses LIBSVM's sign when there are just two classes.
     sign = -1.0 if len(classes) == 2 and not novelty else 1.0
     linear = isinstance(estimator, _LINEAR)
     parts = _linear_parts(estimator, sign) if linear else _kernel_parts(estimator, sign)
+    n_features = (steps[0] if steps else estimator).n_features_in_
     return Model(
         task="novelty" if novelty else "classify" if len(classes) else "regress",
         rule="value" if not len(classes) else "sign" if len(classes) == 2 else "argmax" if linear else "vote",

@@ -195,7 +195,7 @@ def _read_vectors(lines: _Lines, count: int, width: int) -> tuple[Array, Array, 
             values.append(_number(entry[2]))
         lengths.append(len(words) - width)
     if not lines.complete:
-        raise ValueError("the last line has no line break, so it may be cut short")
+        raise ValueError("it may be cut short (if it is whole, end it with a line break)")
     if any(lines):
         raise ValueError(f"there are more vectors than the {count} of total_sv")
     rows = np.repeat(np.arange(count), lengths)
