@@ -11,6 +11,7 @@ with needs_extra("device", "emulating Arm and RISC-V"):
     import unicorn
     from unicorn import arm_const as arm
     from unicorn import riscv_const as riscv
+    from unicorn.unicorn import Uc, UcError
 
 _RAM = 0x20000000  # as in rig/function.ld
 _RETURN = 0x1FFF0000  # the function returns here, which ends the emulation
@@ -27,11 +28,11 @@ class Emulator:
         self._thumb = int(core.family == "arm")
         if self._thumb:
             # UC_MODE_MCLASS would override the model, and let an M0+ run divisions and floating point.
-            self._cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+            self._cpu = Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
             self._cpu.ctl_set_cpu_model(_ARM_MODELS[core.name])
             registers = arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_SP, arm.UC_ARM_REG_LR
         else:
-            self._cpu = unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
+            self._cpu = Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
             self._cpu.ctl_set_cpu_model(riscv.UC_CPU_RISCV32_SIFIVE_E31)
             registers = riscv.UC_RISCV_REG_A0, riscv.UC_RISCV_REG_A1, riscv.UC_RISCV_REG_SP, riscv.UC_RISCV_REG_RA
         self._result = arm.UC_ARM_REG_S0 if (core.name, call.gives) == ("cortex-m4f", "float") else registers[0]
@@ -54,7 +55,7 @@ class Emulator:
             self._cpu.reg_write(register, value)
         try:
             self._cpu.emu_start(self._image.entry | self._thumb, _RETURN)
-        except unicorn.UcError as error:
+        except UcError as error:
             raise SvmkitError(f"{self._call.function} crashed on the emulated {self._core.name}: {error}") from None
         if self._call.n_outputs:
             return bytes(self._cpu.mem_read(self._output, 4 * self._call.n_outputs))

@@ -17,12 +17,12 @@ from svmkit.device.cores import CORES
 from svmkit.device.image import Image, read_elf
 from svmkit.device.simulation import Simulator
 from svmkit.device.sources import render
-from svmkit.device.tools import Compiler, TooLarge, complaint, find_compiler, run_tool
+from svmkit.device.tools import Compiler, TooLarge, complaint, find_compiler, run_tool, stack_frames
 from svmkit.errors import SvmkitError
 from svmkit.types import Array, Cpu, Progress, no_progress
 
 COUNTED_ROWS = 32
-_COUNTED_INSTRUCTIONS = 3_000_000  # counting is far slower than running, so slow functions get fewer rows
+_COUNTED_INSTRUCTIONS = 5_000_000  # counting is far slower than running, so slow functions get fewer rows
 _HOST_SECONDS = 3600
 _AVR_CALLS = 32  # bytes of stack that the rig and the calls into library routines add to the largest frame
 
@@ -90,8 +90,7 @@ class _Build:
 
     def link_alone(self) -> Image:
         layout = () if self.compiler.core.family == "avr" else ("-T", self.write("function.ld"))
-        libraries = () if self.compiler.name == "zig cc" else ("-nostartfiles", "-lgcc")
-        return read_elf(self.link("alone.elf", *layout, "-Wl,--gc-sections,-e,rig_call", *libraries))
+        return read_elf(self.link("alone.elf", *layout, "-Wl,--gc-sections,-e,rig_call", *self.compiler.bare_link))
 
 
 @contextmanager
@@ -140,15 +139,10 @@ def _run_on_avr(
     if len(image.flash) > core.flash:
         raise TooLarge(core.name, f"it needs {len(image.flash):,} bytes of flash, of {core.flash:,}")
     firmware = read_elf(build.link("rig.elf", build.write("avr.c"), "-std=gnu11", "-Wl,--gc-sections"))
-    ram = firmware.static_ram + largest_frame(build.folder / "call.su") + _AVR_CALLS
+    ram = firmware.static_ram + max(stack_frames(build.folder)) + _AVR_CALLS
     if ram > core.ram:
         raise TooLarge(core.name, f"with one input it needs about {ram:,} bytes of RAM, of {core.ram:,}")
     simulator = Simulator(core, firmware, build.call, build.folder)
     done = simulator.run(rows, progress)
-    costs = simulator.count_cycles(rows[sample], done.ticks[sample], no_progress).tolist() if len(sample) else []
+    costs = simulator.count_cycles(rows[sample], done.ticks[sample]) if len(sample) else []
     return done.results, done.stack, costs
-
-
-def largest_frame(report: Path) -> int:
-    """From the file that GCC's -fstack-usage writes."""
-    return max(int(line.split("\t")[1]) for line in report.read_text().splitlines())

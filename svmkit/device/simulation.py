@@ -17,7 +17,7 @@ from svmkit.device.cores import Core
 from svmkit.device.image import Image, intel_hex
 from svmkit.device.tools import TooLarge, complaint, find_tool, run_tool
 from svmkit.errors import SvmkitError
-from svmkit.types import Array, Progress
+from svmkit.types import Array, Progress, no_progress
 
 _EEPROM_ADDRESS = 0x810000
 _BATCH_ROWS = 64
@@ -54,10 +54,13 @@ class Simulator:
         ticks = np.concatenate([part.ticks for part in parts])
         return Simulated(b"".join(part.results for part in parts), ticks, max(part.stack for part in parts))
 
-    def count_cycles(self, rows: Array, ticks: Array, progress: Progress) -> Array:
+    def count_cycles(self, rows: Array, ticks: Array) -> list[int]:
         """Exact. `ticks` are the cycles modulo 65,536, and a second run on a slow clock says how often they wrapped."""
-        roughly = 1024 * self.run(rows, progress, _EVERY_1024TH).ticks
-        return np.asarray(ticks + 65536 * np.round((roughly - ticks) / 65536) - _TIMER_READ)
+        slow_ticks = self.run(rows, no_progress, _EVERY_1024TH).ticks
+        if slow_ticks.max() == 0xFFFF:
+            return []  # over 67 million cycles, where the slow clock wraps too
+        wraps = np.round((1024 * slow_ticks - ticks) / 65536)
+        return [int(cycles) for cycles in ticks + 65536 * wraps - _TIMER_READ]
 
     def _batch(self, start: int, rows: Array, clock: int) -> Simulated:
         stream = bytes([len(rows), clock]) + rows.tobytes()

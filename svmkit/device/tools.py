@@ -27,8 +27,12 @@ class TooLarge(SvmkitError):
 
     def __init__(self, chip: str, reason: str) -> None:
         super().__init__(
-            f"the model does not fit the {chip}: {reason}; use --precision int8 or make it smaller with svmkit shrink"
+            f"the model does not fit the {chip}: {reason}; make it smaller with svmkit shrink, or use a lower precision"
         )
+
+
+class TimedOut(SvmkitError):
+    """A program ran for too long, and was stopped."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Compiler:
     core: Core
     name: str
     command: tuple[str, ...]
+    bare_link: tuple[str, ...] = ()  # links the compiler's own routines, but no start-up code
 
     def run(self, folder: Path, *arguments: str) -> None:
         done = run_tool([*self.command, *arguments], folder, _COMPILE_SECONDS)
@@ -53,7 +58,7 @@ def find_compiler(core: Core) -> Compiler:
     names, packages = _GCC[core.family]
     for name in names:
         if path := shutil.which(name):
-            return Compiler(core, name, (path, *core.gcc_flags))
+            return Compiler(core, name, (path, *core.gcc_flags), ("-nostartfiles", "-lgcc"))
     if core.family == "avr":
         raise _missing(names[0], packages)
     if not find_spec("ziglang"):
@@ -82,9 +87,14 @@ def run_tool(command: list[str], folder: Path, seconds: float) -> subprocess.Com
             timeout=seconds,
         )
     except subprocess.TimeoutExpired:
-        raise SvmkitError(f"{Path(command[0]).name} did not finish in {seconds:.0f} s, and was stopped") from None
+        raise TimedOut(f"{Path(command[0]).name} did not finish in {seconds:.0f} s, and was stopped") from None
     except OSError as error:
         raise SvmkitError(f"cannot run {command[0]}: {error.strerror}") from None
+
+
+def stack_frames(folder: Path) -> list[int]:
+    """Each function's bytes of stack, from the files that -fstack-usage wrote."""
+    return [int(line.split("\t")[1]) for path in folder.glob("*.su") for line in path.read_text().splitlines()]
 
 
 def complaint(output: str) -> str:

@@ -51,9 +51,12 @@ int main(void)
     while (rows--) {
         for (uint16_t i = 0; i != sizeof x[0] * RIG_INPUTS; i++) ((uint8_t *)x)[i] = next_byte();
         for (deepest = &__heap_start; deepest <= top; deepest++) *deepest = PAINT;
+        TCNT1 = 0;
+        TIFR1 = _BV(TOV1);
         uint16_t start = TCNT1;
         RIG_CALL(x, out);
         ticks = TCNT1 - start;
+        if (TCCR1B != _BV(CS10) && (TIFR1 & _BV(TOV1))) ticks = 0xFFFF; /* a slow clock must not wrap unseen */
         for (deepest = &__heap_start; *deepest == PAINT; deepest++) {}
         if ((uint16_t)(top + 1 - deepest) > stack[0]) {
             stack[0] = (uint16_t)(top + 1 - deepest);

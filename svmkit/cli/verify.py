@@ -1,0 +1,110 @@
+"""`svmkit verify`"""
+
+import math
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any, get_args
+
+from typer import Option
+
+from svmkit.cli import options
+from svmkit.cli.console import notice, progress_bar, say, say_json, say_table
+from svmkit.errors import SvmkitError
+from svmkit.report.wording import count, number, percent
+from svmkit.types import Cpu, Precision
+
+if TYPE_CHECKING:
+    from svmkit.device.verification import Verification
+
+_LINES: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "agreement": ("agreement with the model", percent),
+    "worst_score_error": ("worst score error", "{:.2g}".format),
+    "accuracy": ("accuracy", percent),
+    "rmse": ("RMSE", number),
+    "matches_reference": ("integer reference", lambda same: "identical" if same else "DIFFERS"),
+    "self_test": ("self-test", lambda passed: "passed" if passed else "FAILED"),
+    "flash": ("flash, bytes", "{:,}".format),
+    "ram": ("RAM with stack, bytes", "{:,}".format),
+    "instructions": ("instructions per prediction", "{:,.0f}".format),
+    "cycles": ("cycles per prediction", "{:,.0f}".format),
+    "counted_rows": ("rows counted for that mean", str),
+    "microseconds": ("microseconds per prediction", "{:,.0f}".format),
+    "worst_microseconds": ("microseconds for the slowest", "{:,}".format),
+}
+
+
+def command(
+    model_file: options.ModelFile,
+    data: options.Data,
+    precision: Annotated[
+        Precision | None, Option(help="Default: the one that the model remembers, else all that fit, side by side.")
+    ] = None,
+    cpu: Annotated[Cpu | None, Option(help="Default: the one that the model remembers, else host.")] = None,
+    port: Annotated[
+        str | None, Option("--port", metavar="PORT", help="Check a real board that runs the serial firmware instead.")
+    ] = None,
+    min_agreement: Annotated[float, Option(help="Exit with an error below this share of rows.")] = 0.99,
+    label: options.Label = None,
+    ignore: options.Ignore = None,
+    sheet: options.Sheet = None,
+    missing: options.Missing = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run rows through the compiled header, on an emulated core or a board, and compare with the model."""
+    from svmkit.codegen.formats import DoesNotFit
+    from svmkit.data.reading import ReadOptions, read_for_model
+    from svmkit.device.tools import TooLarge
+    from svmkit.device.verification import verify, verify_board
+    from svmkit.modelfile import load
+
+    if not 0 <= min_agreement <= 1:
+        raise SvmkitError(f"--min-agreement is a share from 0 to 1, such as 0.99, not {min_agreement:g}")
+    if port is not None and cpu:
+        raise SvmkitError("--cpu emulates a core and --port checks a real board: give one of them")
+    model = load(model_file)
+    reading = ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing)
+    rows = read_for_model(data, model, reading, need_label=None)
+    notice(*rows.notes)
+
+    results, left_out = [], {}
+    with progress_bar() as progress:
+        if port is not None:
+            results.append(verify_board(model, rows.X, rows.y, port=port, precision=precision, progress=progress))
+        else:
+            cpu, precision = cpu or model.cpu or "host", precision or model.precision
+            for each in [precision] if precision else get_args(Precision):
+                try:
+                    results.append(verify(model, rows.X, rows.y, precision=each, cpu=cpu, progress=progress))
+                except (TooLarge, DoesNotFit) as error:
+                    left_out[each] = str(error)
+    if not results:
+        raise SvmkitError("in {}, {}".format(*left_out.popitem()))
+
+    faults = [fault for result in results for fault in result.faults(min_agreement)]
+    if as_json:
+        figures = [{key: _finite(value) for key, value in asdict(result).items()} for result in results]
+        say_json({"cpu": cpu, "port": port, "passed": not faults, "results": figures, "left_out": left_out})
+    else:
+        _say_results(results, f"the board on {port}" if port else "the host" if cpu == "host" else f"an emulated {cpu}")
+        say(*(f"Left out: in {each}, {reason}." for each, reason in left_out.items()))
+        if cpu == "host":
+            say("For flash, RAM and speed, name a core with --cpu.")
+    if faults:
+        raise SvmkitError("; ".join(faults))
+
+
+def _say_results(results: "list[Verification]", where: str) -> None:
+    first = results[0]
+    say(f"{count(first.n_rows, 'row')} on {where}" + (f", built by {first.compiler} -Os" if first.compiler else ""))
+    lines = []
+    for key, (title, show) in _LINES.items():
+        values = [getattr(result, key) for result in results]
+        if (own := getattr(first, f"model_{key}", None)) is not None:
+            title = f"{title} (the model's: {show(own)})"
+        if any(value is not None for value in values):
+            lines.append([title, *("-" if value is None else show(value) for value in values)])
+    say_table(["", *(result.precision for result in results)], lines)
+
+
+def _finite(value: object) -> object:
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,106 @@
+"""Building the serial responder as a board's whole program, and uploading it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import get_args
+
+from svmkit.codegen.agreement import checked_plan
+from svmkit.codegen.header import fingerprint
+from svmkit.codegen.header import render as render_header
+from svmkit.codegen.plan import Plan
+from svmkit.device.boards import Board
+from svmkit.device.cores import CORES
+from svmkit.device.image import intel_hex, read_elf
+from svmkit.device.link import connect
+from svmkit.device.packages import package_files, template_values
+from svmkit.device.sources import render
+from svmkit.device.tools import TimedOut, TooLarge, complaint, find_compiler, find_tool, run_tool, stack_frames
+from svmkit.errors import SvmkitError
+from svmkit.model import Model
+from svmkit.types import Precision, Progress, no_progress
+
+_NAME = "model"
+HANDSHAKE_SECONDS = 20.0
+_LIBRARY_STACK = 48  # for the compiler's own routines and an interrupt, which -fstack-usage does not see
+_BITS_PER_BYTE = 100  # written and read back, with framing and waits, and a wide margin
+
+
+@dataclass(frozen=True)
+class Firmware:
+    board: Board
+    precision: Precision
+    fingerprint: int
+    hex: str
+    flash: int
+    ram: int  # an upper bound: variables, and every stack frame at once
+
+
+def build_firmware(model: Model, board: Board, precision: Precision | None = None) -> Firmware:
+    """In the precision asked for or remembered, else the highest that fits. Raises `TooLarge` if none does."""
+    precision = precision or model.precision
+    *higher, lowest = [precision] if precision else get_args(Precision)
+    for each in higher:
+        with suppress(TooLarge):
+            return _build(checked_plan(model, each)[0], board)
+    return _build(checked_plan(model, lowest)[0], board)
+
+
+def _build(plan: Plan, board: Board) -> Firmware:
+    header = render_header(plan, _NAME)
+    compiler = find_compiler(CORES[board.cpu])
+    files = {Path(place).name: text for place, text in package_files("cmake", header, plan, _NAME).items()}
+    files |= {
+        source: render(f"firmware/{source}", board=board, **template_values(plan, _NAME)) for source in board.sources
+    }
+    options = ["-std=gnu11", "-Os", "-ffunction-sections", "-fdata-sections", "-fstack-usage"]
+    with TemporaryDirectory(prefix="svmkit-") as place:
+        folder = Path(place)
+        for name, text in files.items():
+            (folder / name).write_text(text, encoding="utf-8")
+        linked = []
+        for source in (f"{_NAME}_serial.c", *board.sources):
+            if source.endswith(".ld"):
+                linked += ["-T", source, *compiler.bare_link]
+            else:
+                linked.append(source.removesuffix(".c") + ".o")
+                compiler.run(folder, *options, "-c", source, "-o", linked[-1])
+        compiler.run(folder, *linked, "-Wl,--gc-sections", "-o", "firmware.elf")
+        image = read_elf(folder / "firmware.elf")
+        ram = image.static_ram + sum(stack_frames(folder)) + _LIBRARY_STACK
+    for memory, needed, present in (("flash", len(image.flash), board.flash), ("RAM", ram, board.ram)):
+        if needed > present:
+            raise TooLarge(board.title, f"with the serial code it needs {needed:,} bytes of {memory}, of {present:,}")
+    return Firmware(board, plan.precision, fingerprint(plan.model), intel_hex(image.flash), len(image.flash), ram)
+
+
+def upload(firmware: Firmware, port: str, progress: Progress = no_progress) -> None:
+    """Write the firmware through the board's bootloader, and return once it has passed its self-test there."""
+    progress("uploading", 0.0)
+    _run_avrdude(firmware, port)
+    progress("waiting for the self-test", 0.8)
+    with connect(port) as link:
+        link.greet(firmware.fingerprint)
+
+
+def _run_avrdude(firmware: Firmware, port: str) -> None:
+    board, avrdude = firmware.board, find_tool("avrdude")
+    with connect(port):
+        pass  # a wrong or busy port is better explained here than by avrdude
+    command = [avrdude, "-q", "-p", board.cpu, "-c", str(board.protocol), "-P", port, "-b", str(board.upload_baud)]
+    with TemporaryDirectory(prefix="svmkit-") as folder:
+        path = Path(folder, "firmware.hex")
+        path.write_text(firmware.hex)
+        seconds = HANDSHAKE_SECONDS + firmware.flash * _BITS_PER_BYTE / board.upload_baud
+        try:
+            done = run_tool([*command, "-D", "-U", f"flash:w:{path}:i"], Path.cwd(), seconds)
+        except TimedOut:
+            reason = "the board did not answer in time"
+        else:
+            if done.returncode == 0:
+                return
+            reason = complaint(done.stdout)
+    raise SvmkitError(
+        f"the upload to {port} failed ({reason}): check the cable, the port and --board (many Nano clones are nano-old)"
+    )

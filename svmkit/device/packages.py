@@ -1,0 +1,136 @@
+"""A header with what a build system needs around it: an Arduino library, or a CMake library and ESP-IDF component."""
+
+import hashlib
+import os
+import zipfile
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from svmkit.codegen.names import comment_text
+from svmkit.codegen.plan import Plan
+from svmkit.device import link
+from svmkit.device.calls import Calls
+from svmkit.device.sources import render
+from svmkit.errors import SvmkitError
+from svmkit.files import replacing, write_file
+
+Target = Literal["arduino", "cmake"]
+
+# Lists what was written to a folder, so that a later export can tell its own files from the user's.
+_MANIFEST = ".svmkit-files"
+
+# Per target: each file's place, and its template. None is the header.
+_LAYOUTS: dict[Target, dict[str, str | None]] = {
+    "arduino": {
+        "library.properties": "arduino/library.properties",
+        "library.json": "arduino/library.json",
+        "src/{name}.h": None,
+        "src/{name}_serial.h": "serial/responder.h",
+        "src/{name}_serial.c": "serial/responder.c",
+        "examples/Predict/Predict.ino": "arduino/Predict.ino",
+        "examples/SerialResponder/SerialResponder.ino": "arduino/SerialResponder.ino",
+    },
+    "cmake": {
+        "CMakeLists.txt": "cmake/CMakeLists.txt",
+        "include/{name}.h": None,
+        "include/{name}_serial.h": "serial/responder.h",
+        "src/{name}.c": "cmake/tables.c",
+        "src/{name}_serial.c": "serial/responder.c",
+    },
+}
+
+
+def write_package(path: str | os.PathLike[str], target: Target, header: str, plan: Plan, name: str) -> str:
+    """Write a folder, or an archive if `path` ends in .zip. Returns a line on how to use it."""
+    path, files = Path(path), package_files(target, header, plan, name)
+    archive = path.suffix.lower() == ".zip"
+    if archive:
+        _write_zip(path, name, files)
+    else:
+        _write_folder(path, files)
+    if target == "cmake":
+        return (
+            f"Add the folder with add_subdirectory() and link to {name}, or put it in an ESP-IDF project's components."
+        )
+    install = (
+        "Sketch > Include Library > Add .ZIP Library" if archive else "copy the folder to your sketchbook's libraries"
+    )
+    return f"In the Arduino IDE: {install}, then open File > Examples > {name}."
+
+
+def package_files(target: Target, header: str, plan: Plan, name: str) -> dict[str, str]:
+    values = template_values(plan, name)
+    return {
+        place.format(name=name): render(template, **values) if template else header
+        for place, template in _LAYOUTS[target].items()
+    }
+
+
+def template_values(plan: Plan, name: str) -> dict[str, object]:
+    model, calls = plan.model, Calls.of(plan.model, name)
+    middle = (model.features.low + model.features.high) / 2
+    row = (
+        middle if model.check_rows is None else np.where(np.isfinite(model.check_rows[0]), model.check_rows[0], middle)
+    )
+    return {
+        "name": name,
+        "NAME": name.upper(),
+        "precision": plan.precision,
+        "call": calls.predict,
+        "in_range": calls.in_range,
+        "example": [
+            (f"{np.float32(x)!s}f", comment_text(text)) for x, text in zip(row, model.features.names, strict=True)
+        ],
+        "protocol": link.PROTOCOL,
+        "baud": link.BAUD,
+        "words_per_piece": link.WORDS_PER_PIECE,
+    }
+
+
+def _write_zip(path: Path, name: str, files: dict[str, str]) -> None:
+    with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+        for place, text in files.items():
+            entry = zipfile.ZipInfo(f"{name}/{place}")  # with a fixed date, so that one model gives one archive
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, text, zipfile.ZIP_DEFLATED)
+
+
+def _write_folder(folder: Path, files: dict[str, str]) -> None:
+    """Replace or remove only files that an earlier export wrote and that nobody has changed since."""
+    digests = {place: _digest(text.encode()) for place, text in files.items()}
+    try:
+        unchanged = _unchanged_files(folder)
+        for place, digest in digests.items():
+            path = folder / place
+            if any(parent.exists() and not parent.is_dir() for parent in path.parents):
+                raise SvmkitError(f"cannot write {path}: a file is in the way; give a folder, or a name ending in .zip")
+            if path.exists() and place not in unchanged and _digest(path.read_bytes()) != digest:
+                raise SvmkitError(
+                    f"{path} has been edited, or is not svmkit's, and would be lost: move it, or choose another folder"
+                )
+        for place, text in files.items():
+            (folder / place).parent.mkdir(parents=True, exist_ok=True)
+            write_file(folder / place, text)
+        for place in unchanged - files.keys():
+            (folder / place).unlink()
+    except OSError as error:
+        raise SvmkitError(f"cannot write {error.filename}: {error.strerror}") from None
+    write_file(folder / _MANIFEST, "".join(f"{digest}  {place}\n" for place, digest in digests.items()))
+
+
+def _unchanged_files(folder: Path) -> set[str]:
+    if not (folder / _MANIFEST).is_file():
+        return set()
+    unchanged = set()
+    for line in (folder / _MANIFEST).read_text(encoding="ascii", errors="replace").splitlines():
+        digest, _, place = line.partition("  ")
+        path = folder / place
+        if path.is_file() and path.resolve().is_relative_to(folder.resolve()) and _digest(path.read_bytes()) == digest:
+            unchanged.add(place)
+    return unchanged
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()  # Git may change the line ends on Windows

@@ -1,0 +1,161 @@
+"""Does the compiled header give the workstation's answers, and what does it cost?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from svmkit.codegen.header import fingerprint, render
+from svmkit.codegen.plan import make_plan
+from svmkit.codegen.probes import probe_rows
+from svmkit.device import rig
+from svmkit.device.calls import Call, Calls
+from svmkit.device.cores import CORES
+from svmkit.device.link import connect
+from svmkit.device.tools import TooLarge
+from svmkit.errors import SvmkitError
+from svmkit.features import as_numbers
+from svmkit.model import Model
+from svmkit.report.matching import classes_for_judging
+from svmkit.report.metrics import accuracy, rmse
+from svmkit.types import Array, Cpu, Precision, Progress, no_progress
+
+_FIXED_ROWS = 64  # the float calls go through the same integer code, so a sample is enough for its own entry points
+_VALUE_TOLERANCE = 0.01  # of the range of a regression model's answers
+
+
+@dataclass(frozen=True)
+class Verification:
+    """None is a figure that does not apply, or that this way of running cannot measure."""
+
+    precision: Precision
+    n_rows: int
+    agreement: float  # the share of rows on which the C gives the model's answer
+    accuracy: float | None = None
+    model_accuracy: float | None = None
+    rmse: float | None = None
+    model_rmse: float | None = None
+    worst_score_error: float | None = None
+    matches_reference: bool | None = None  # bit for bit, with the Python integer reference
+    self_test: bool | None = None
+    compiler: str | None = None
+    flash: int | None = None
+    ram: int | None = None
+    instructions: float | None = None
+    cycles: float | None = None
+    counted_rows: int | None = None
+    microseconds: float | None = None
+    worst_microseconds: int | None = None
+
+    def faults(self, min_agreement: float) -> list[str]:
+        """Why this should stop a firmware build; empty if nothing should."""
+        checks = {
+            f"agrees with the model on {self.agreement:.2%} of rows, below --min-agreement {min_agreement:g}": (
+                self.agreement < min_agreement
+            ),
+            "differs from the integer reference": self.matches_reference is False,
+            "fails its self-test": self.self_test is False,
+        }
+        return [f"{self.precision} {fault}" for fault, found in checks.items() if found]
+
+
+def verify(
+    model: Model,
+    X: Any,
+    y: Any = None,
+    *,
+    precision: Precision | None = None,
+    cpu: Cpu | None = None,
+    progress: Progress = no_progress,
+) -> Verification:
+    """Compile the model's header at -Os and run every row on a core: the one that it was shrunk for, else the host."""
+    cpu = cpu or model.cpu or "host"
+    if cpu not in CORES:
+        raise SvmkitError(f"there is no core {cpu!r}: choose from {', '.join(CORES)}")
+    X, y = _checked(model, X, y)
+    plan = make_plan(model, precision)
+    header, calls = render(plan, "model"), Calls.of(model)
+
+    def results(call: Call, rows: Array) -> Array | None:
+        try:
+            return rig.run(header, call, rows, cpu, count=0, progress=progress).values
+        except TooLarge:
+            return None  # a chip with room for the prediction may have none for, say, 325 scores
+
+    run = rig.run(header, calls.predict, X, cpu, progress=progress)
+    scores, self_test = results(calls.scores, X), results(calls.self_test, np.empty((1, 0)))
+    expected_scores = model.plain_scores(X)
+    exact = None
+    if plan.precision != "float":
+        Q = plan.quantize(X[:: -(-len(X) // _FIXED_ROWS)])
+        pairs = [
+            (run.values, plan.predict(X)),
+            (scores, plan.scores(X)),
+            (results(calls.predict_fixed, Q), plan.predict_fixed(Q)),
+            (results(calls.scores_fixed, Q), plan.scores_fixed(Q)),
+        ]
+        exact = all(np.array_equal(got, wanted.astype(got.dtype)) for got, wanted in pairs if got is not None)
+    figures = _judged(model, run.values, model.decide(expected_scores), y)
+    figures[CORES[cpu].unit] = run.cost
+    return Verification(
+        plan.precision,
+        **figures,
+        worst_score_error=None
+        if scores is None
+        else float(np.nan_to_num(abs(scores - expected_scores).max(), nan=np.inf)),
+        matches_reference=exact,
+        self_test=None if self_test is None else bool(self_test[0]),
+        compiler=run.compiler,
+        flash=run.flash,
+        ram=run.ram,
+        counted_rows=run.counted_rows or None,
+    )
+
+
+def verify_board(
+    model: Model,
+    X: Any,
+    y: Any = None,
+    *,
+    port: str,
+    precision: Precision | None = None,
+    progress: Progress = no_progress,
+) -> Verification:
+    """Stream every row to a board that runs the serial responder, once it has shown that it holds this model."""
+    X, y = _checked(model, X, y)
+    with connect(port) as link:
+        progress("waiting for the board", 0.0)
+        held = link.greet(fingerprint(model))
+        if precision not in (None, held):
+            raise SvmkitError(f"the board on {port} holds this model in {held}: flash {precision}, or drop --precision")
+        answers, times = link.predict(Calls.of(model).predict, X, progress)
+    figures = _judged(model, answers, model.decide(model.plain_scores(X)), y)
+    return Verification(
+        held, **figures, self_test=True, microseconds=float(times.mean()), worst_microseconds=int(times.max())
+    )
+
+
+def _checked(model: Model, X: Any, y: Any) -> tuple[Array, Array | None]:
+    X = model.rows(X)
+    if not len(X):
+        raise SvmkitError("there are no rows to verify the model on")
+    if y is not None and (y := np.asarray(y)).shape != (len(X),):
+        raise SvmkitError(f"there are {len(X)} rows, but y has shape {y.shape}: give one label for each row")
+    return X, y
+
+
+def _judged(model: Model, answers: Array, expected: Array, y: Array | None) -> dict[str, Any]:
+    figures: dict[str, Any] = {"n_rows": len(answers), "agreement": _share_agreeing(model, answers, expected)}
+    if y is not None and model.task == "regress":
+        targets = as_numbers(y, "the target")
+        figures |= {"rmse": rmse(targets, answers), "model_rmse": rmse(targets, expected)}
+    elif y is not None and (truth := classes_for_judging(model, y)[0]) is not None:
+        figures |= {"accuracy": accuracy(truth, answers), "model_accuracy": accuracy(truth, expected)}
+    return figures
+
+
+def _share_agreeing(model: Model, answers: Array, expected: Array) -> float:
+    if model.task != "regress":
+        return accuracy(expected, answers)
+    tolerance = _VALUE_TOLERANCE * np.ptp(model.plain_scores(probe_rows(model)))
+    return float(np.isclose(answers, expected, rtol=np.finfo(np.float32).eps, atol=tolerance).mean())
