@@ -16,7 +16,7 @@ from svmkit.errors import SvmkitError
 from svmkit.types import Array
 
 FEATURES = ("mean", "std", "min", "max", "mad", "crossings", "rms", "crest", "segments", "bands")
-DEFAULT_FEATURES = ("mean", "std", "min", "max", "mad", "segments")
+DEFAULT_FEATURES = ("std", "min", "max", "mad", "segments")
 DEFAULT_COUNTS = {"segments": 4, "bands": 4}
 MAX_LENGTH = 32767  # so that a sum of levels fits 31 bits
 MAX_AXES = 255
@@ -179,7 +179,7 @@ def _bands(levels: Array, count: int) -> Array:
     parts = (np.abs(framed @ COSINES[(turns + offset) % FRAME]) >> COSINE_BITS for offset in (0, FRAME // 4))
     power = sum(part * part for part in parts) * np.array([2] * (FRAME // 2 - 1) + [1])  # the last bin has no mirror
     energy = power.sum(axis=2).reshape(*levels.shape[:2], count, -1).sum(axis=3)
-    rms: Array = _root(energy // frames) * (2**FRACTION_BITS // FRAME)
+    rms: Array = _root(energy * frames) * 2**FRACTION_BITS // (frames * FRAME)
     return rms
 
 

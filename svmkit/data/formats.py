@@ -27,7 +27,7 @@ def read_table(sources: Sources, sheet: str | None, markers: Sequence[str], indi
             title, text = sheet_text(source.name, content, sheet)
             tables.append(read_delimited(replace(source, name=f"{source.name} [{title}]"), Lines(text), markers))
         else:
-            text = decode(source, content)
+            text = decode(content)
             del content
             tables.append(_read_text(source, text, markers))
         rows += tables[-1].n_rows

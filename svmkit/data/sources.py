@@ -3,6 +3,7 @@
 import glob
 import gzip
 import io
+import math
 import os
 import sys
 import zipfile
@@ -13,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 
-import charset_normalizer
+from charset_normalizer import from_bytes
 
 from svmkit.data import limits
 from svmkit.errors import SvmkitError
@@ -49,11 +50,10 @@ def read_sources(sources: Sources) -> Iterator[tuple[Source, bytes]]:
                 yield from _members(path) if path.suffix.lower() == ".zip" else [_file(path)]
 
 
-def decode(source: Source, content: bytes) -> str:
-    best = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if best is None:
-        raise SvmkitError(f"{source.name} is not text: save it as CSV in UTF-8")
-    return str(best)
+def decode(content: bytes) -> str:
+    # Tables look like noise to a judge of prose, so no reading is thrown out as messy, and valid UTF-8 always wins.
+    readings = from_bytes(content, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    return str(min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset))
 
 
 @contextmanager
