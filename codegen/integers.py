@@ -66,10 +66,10 @@ def exp2_table(bits: int) -> Array:
 def exp2_q16(t: Array, shift: int, table_bits: int) -> Array:
     """65535 * 2^-(t / 2^shift), interpolated in the table."""
     table = exp2_table(table_bits)
-    position = t >> (shift - 16)
-    entry, along = (position & 0xFFFF) >> (16 - table_bits), (position << table_bits) & 0xFFFF
-    value = (table[entry] << 16) - (table[entry] - table[entry + 1]) * along
-    return shift_round(value >> np.minimum(position >> 16, 18), 16)
+    between = 16 - table_bits
+    entry, along = np.divmod((t >> (shift - 16)) & 0xFFFF, 2**between)
+    value = (table[entry] << between) - (table[entry] - table[entry + 1]) * along
+    return shift_round(value, between + np.minimum(t >> shift, 18))
 
 
 def exp2_q30(t: Array, shift: int) -> Array:

@@ -9,11 +9,12 @@ from svmkit.codegen.fixed import FixedPlan
 from svmkit.codegen.floating import LOG2_E, FloatPlan
 from svmkit.codegen.integers import INT32_MAX, exp2_table, rescale
 from svmkit.codegen.plan import Plan
-from svmkit.codegen.terms import Terms, class_masks
+from svmkit.codegen.terms import Terms, class_masks, is_compact
 from svmkit.model import Model
 from svmkit.types import Array
 
 AVR_ARRAY_BYTES = 32767
+_SUMS_IN_REGISTERS = 3  # for so few scores, adding a zero is quicker than skipping it
 _INTEGER_TYPES = ("uint8", "int8", "uint16", "int16", "int32", "uint32", "int64")
 _FLOAT_MAX = float(np.finfo(np.float32).max)
 
@@ -144,7 +145,7 @@ def _coefficient_tables(terms: Terms, model: Model) -> Iterator[Table]:
     by_vector = np.argsort(alphas.columns, kind="stable")
     listed = table("coefficient", "The coefficients that are not 0, vector by vector.", alphas.values[by_vector])
     full, sparse = coefficient_bytes(alphas.n_vectors, model.n_scores, len(by_vector), listed.values.itemsize)
-    if full <= sparse and not terms.lazy:
+    if not terms.lazy and (full <= sparse or (model.n_scores <= _SUMS_IN_REGISTERS and not is_compact(model))):
         matrix = alphas.dense().T.astype(listed.values.dtype)
         yield Table("coefficient", "Each vector's coefficient in each score.", matrix)
         return

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmkit.decision import class_pairs
+from svmkit.kernel import squared_distances
 from svmkit.model import Alphas, Model
 from svmkit.types import Array
 
 _MOST_LAZY_CLASSES = 32  # one bit each
+_CENTRE_SAMPLES = 100  # vectors of each class
 _LAZY_SHARE = 0.8  # lazy voting pays when a class needs less than this share of the vectors
 
 
@@ -76,7 +78,7 @@ def arrange(model: Model) -> Terms:
     progress = np.concatenate([np.cumsum(weights[group]) / weights[group].sum() for group in groups])
     order = np.concatenate(groups)[np.argsort(progress, kind="stable")]
     lazy = len(groups) == model.n_classes and _lazy_pays(model)
-    centres = [np.median(model.vectors[group], axis=0) for group in groups] if lazy else []
+    centres = list(_class_centres(model.vectors, groups)) if lazy else []
     places = np.full(model.n_vectors, -1)
     places[order] = len(centres) + np.arange(len(order))
     vectors = np.vstack([*centres, model.vectors[order]])
@@ -97,6 +99,22 @@ def _lazy_pays(model: Model) -> bool:
         return False
     needed = np.bitwise_count(class_masks(model.alphas, k)).sum() / k
     return bool(needed + 2 * k < _LAZY_SHARE * model.n_vectors)
+
+
+def _class_centres(vectors: Array, groups: list[Array]) -> Array:
+    """Points such that the nearest usually names a row's class. Only the header's speed depends on them."""
+    groups = [group[:: len(group) // _CENTRE_SAMPLES + 1] for group in groups]
+    rows = vectors[np.concatenate(groups)]
+    rows = np.clip(rows, *np.quantile(rows, [0.02, 0.98], axis=0))
+    own = np.repeat(np.eye(len(groups)), list(map(len, groups)), axis=0)
+    centres: Array = own.T @ rows / own.sum(axis=0)[:, None]
+    softness = np.median(np.diff(np.sort(squared_distances(rows, centres))[:, :2])) / 2 or 1.0
+    for rate in np.linspace(0.3, 0.0, 60):  # gradient descent on a soft nearest-centre rule
+        distances = squared_distances(rows, centres)
+        claims = np.exp((distances.min(axis=1, keepdims=True) - distances) / softness)
+        pulls = own - claims / claims.sum(axis=1, keepdims=True)
+        centres += rate * (pulls.T @ rows - pulls.sum(axis=0)[:, None] * centres) / own.sum(axis=0)[:, None]
+    return np.asarray(np.clip(centres, rows.min(axis=0), rows.max(axis=0)))
 
 
 def _moved(alphas: Alphas, places: Array, n_vectors: int) -> Alphas:
