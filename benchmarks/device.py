@@ -78,7 +78,10 @@ static int model_predict(const float *x) {{
 
 
 def with_libm(flags, cpu):
-    return (*flags, *(("--specs=picolibc.specs", "-fhosted", "-lm", "-lc") if cpu == "rv32imc" else ("-lm",)))
+    """With the smallest C library that each compiler offers."""
+    if cpu == "rv32imc":
+        return (*flags, "--specs=picolibc.specs", "-fhosted", "-lm", "-lc", "-lgcc")
+    return (*flags, "--specs=nano.specs", "-lm") if cpu.startswith("cortex") else (*flags, "-lm")
 
 
 def measure(header, call, rows, cpu, choices):
@@ -124,7 +127,7 @@ class Case:
         choices = [with_libm(flags, cpu) for flags in (SMALL, FAST, FASTEST)]
         runs = {"baseline": measure(self.baseline, self.call, self.rows[:BASELINE_ROWS], cpu, choices)}
         for precision, plan in self.plans.items():
-            runs[precision] = measure(render(plan, "model"), self.call, self.rows, cpu, (SMALL, FAST))
+            runs[precision] = measure(render(plan, "model"), self.call, self.rows, cpu, (SMALL, FAST, FASTEST))
         self.runs[cpu] = runs
         return runs
 

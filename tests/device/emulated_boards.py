@@ -15,7 +15,7 @@ tty = pytest.importorskip("tty", reason="needs ptys")
 ARDUINO = Path("/usr/share/arduino/hardware")
 # Per board: the chip, the bootloader and its address.
 BOOTLOADERS = {
-    # Debian's build of Optiboot is 20 bytes too long for its place at 0x7E00, so it goes in the next larger boot section.
+    # Debian's build of Optiboot is 20 bytes too long for its place at 0x7E00, so it gets a larger boot section.
     "uno": ("atmega328p", "optiboot/optiboot_atmega328.hex", 0x7C00),
     "nano-old": ("atmega328p", "atmega/ATmegaBOOT_168_atmega328.hex", 0x7800),
     "mega": ("atmega2560", "stk500v2/stk500boot_v2_mega2560.hex", 0x3E000),
