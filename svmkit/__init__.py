@@ -6,17 +6,23 @@ from typing import TYPE_CHECKING, Any
 from svmkit.errors import SvmkitError
 
 if TYPE_CHECKING:
+    from svmkit.fitting.shrinking import shrink
+    from svmkit.fitting.training import train
+    from svmkit.fitting.tuning import tune
+    from svmkit.interop.exporting import export_c
+    from svmkit.interop.from_sklearn import from_sklearn
     from svmkit.model import Model
     from svmkit.modelfile import load
 
 __version__ = "0.1.0"
-__all__ = ["Model", "SvmkitError", "load"]
+__all__ = ["Model", "SvmkitError", "export_c", "from_sklearn", "load", "shrink", "train", "tune"]
 
 # Loaded on first use, so that `svmkit --help` pays for neither NumPy nor Numba.
 _HOMES = {
     "Model": "svmkit.model",
     "load": "svmkit.modelfile",
     "train": "svmkit.fitting.training",
+    "tune": "svmkit.fitting.tuning",
     "shrink": "svmkit.fitting.shrinking",
     "export_c": "svmkit.interop.exporting",
     "from_sklearn": "svmkit.interop.from_sklearn",

@@ -53,3 +53,9 @@ def check_model(model: Model) -> None:
         require("check rows", shaped((len(model.check_rows), d), "f", model.check_rows))
     if model.calibration is not None:
         require("calibration", k > 0, shaped((scores,), "f", model.calibration.slopes, model.calibration.offsets))
+    if model.window is not None:
+        model.window.check()
+        require("window", model.window.feature_names == features.names)
+    if model.check_windows is not None:
+        shape = () if model.window is None else (len(model.check_windows), model.window.length, len(model.window.axes))
+        require("check windows", shaped(shape, "f", model.check_windows))

@@ -1,6 +1,7 @@
 """From scores to classes and probabilities."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -34,12 +35,34 @@ def decide(rule: Rule, scores: Array, n_classes: int) -> Array:
     return winners
 
 
+def could_change(rule: Rule, scores: Array, errors: Array, winners: Array, n_classes: int) -> Array:
+    """The rows whose winner might be another if each score moved by the row's error."""
+    errors = errors[:, None]
+    if rule == "argmax":
+        return np.flatnonzero((scores < scores.max(axis=1, keepdims=True) - 2 * errors).sum(axis=1) < n_classes - 1)
+    rows = np.flatnonzero(~(np.abs(scores).min(axis=1) > errors[:, 0]))
+    if rule == "vote" and len(rows):
+        sure_votes = _sum_by_class(scores[rows] > errors[rows], scores[rows] < -errors[rows], n_classes)
+        rows = rows[sure_votes[np.arange(len(rows)), winners[rows]] < n_classes - 1]
+    return rows
+
+
 def count_votes(scores: Array, n_classes: int) -> Array:
     lost = scores < 0
     return _sum_by_class(~lost, lost, n_classes)
 
 
+@cache
+def _membership(n_classes: int) -> tuple[Array, Array]:
+    first, second = class_pairs(n_classes)
+    identity = np.eye(n_classes, dtype=np.float32)
+    return identity[first], identity[second]
+
+
 def _sum_by_class(for_first: Array, for_second: Array, n_classes: int) -> Array:
+    if n_classes <= 40:  # beyond this the matrices, which grow as its cube, lose to the loop
+        is_first, is_second = _membership(n_classes)
+        return np.asarray(for_first @ is_first + for_second @ is_second)
     totals = np.zeros((len(for_first), n_classes))
     start = 0
     for first in range(n_classes - 1):

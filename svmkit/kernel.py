@@ -26,8 +26,13 @@ class Kernel:
     coef0: float = 0.0
     function: Callable[[Array, Array], Array] | None = None
 
-    def matrix(self, a: Array, b: Array) -> Array:
-        """The kernel between each row of `a` and each row of `b`, in float64."""
+    def matrix(self, a: Array, b: "Array | Centred") -> Array:
+        """The kernel between each row of `a` and each row of `b`, in float64. Only RBF takes `Centred` rows."""
+        if self.name == "rbf" or isinstance(b, Centred):
+            values = squared_distances(a, b)
+            values *= -self.gamma
+            # Lower exponents give nothing that counts, and subnormal numbers are slow.
+            return np.exp(np.maximum(values, -300.0, out=values), out=values)
         if self.function is not None:
             values = np.asarray(self.function(a, b), dtype=np.float64)
             if values.shape != (len(a), len(b)):
@@ -36,10 +41,6 @@ class Kernel:
                     "it must return one value for each pair"
                 )
             return values
-        if self.name == "rbf":
-            values = squared_distances(a, b)
-            values *= -self.gamma
-            return np.exp(values, out=values)
         values = a @ b.T
         if self.name == "linear":
             return values
@@ -47,12 +48,26 @@ class Kernel:
         return np.tanh(values) if self.name == "sigmoid" else values**self.degree
 
 
-def squared_distances(a: Array, b: Array) -> Array:
+class Centred:
+    """Rows measured from a central one, without which distances between columns near 1e9 would cancel to noise."""
+
+    def __init__(self, rows: Array) -> None:
+        self.centre = central_row(rows)
+        self.rows = rows - self.centre
+        self.norms = np.einsum("ij,ij->i", self.rows, self.rows)
+
+
+def central_row(rows: Array) -> Array:
+    """The medians of a sample, which outliers do not move."""
+    sample = np.sort(rows[:: len(rows) // 32 + 1], axis=0)
+    return np.asarray(sample[len(sample) // 2] if len(sample) else np.zeros(rows.shape[1]))
+
+
+def squared_distances(a: Array, b: Array | Centred) -> Array:
     """|a - b|^2 for each pair of rows."""
-    # Measured from a central row, or columns near 1e9 would cancel to noise.
-    centre = np.median(b[:: len(b) // 16 + 1], axis=0) if len(b) else 0.0
-    a, b = a - centre, b - centre
-    distances: Array = a @ (-2.0 * b).T
+    b = b if isinstance(b, Centred) else Centred(b)
+    a = a - b.centre
+    distances: Array = (-2.0 * a) @ b.rows.T
     distances += np.einsum("ij,ij->i", a, a)[:, None]
-    distances += np.einsum("ij,ij->i", b, b)
+    distances += b.norms
     return np.maximum(distances, 0.0, out=distances)

@@ -29,7 +29,9 @@ _LOADED_TYPES = {"b": np.bool_, "i": np.int64, "f": np.float64}
 
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
-    write_file(path, to_bytes(model))
+    content = to_bytes(model)
+    from_bytes(content)  # a file that would not load must never replace one that does
+    write_file(path, content)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -106,10 +108,11 @@ def _narrowest(values: Array) -> str:
 
 
 def _describe_labels(classes: Array) -> dict[str, Any]:
-    kind = classes.dtype.kind
-    labels = [_describe(label, bytearray()) for label in (classes.astype(str) if kind in "SMm" else classes)]
-    if not all(isinstance(label, str | int | float) for label in labels):
-        raise SvmkitError("only text, numbers and booleans can be saved as labels: convert y first")
+    kind = classes.dtype.kind.replace("T", "O")
+    as_text = kind == "M" or (kind == "S" and classes.tobytes().isascii())
+    labels = [_describe(label, bytearray()) for label in (classes.astype(str) if as_text else classes)]
+    if not all(isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label)) for label in labels):
+        raise SvmkitError("only text, finite numbers, booleans and dates can be saved as labels: convert y first")
     return {"type": kind if kind in "USO" else classes.dtype.name, "values": labels}
 
 
@@ -143,6 +146,6 @@ def _restore_array(entry: dict[str, Any], arrays: memoryview) -> Array:
 
 def _restore_labels(entry: dict[str, Any]) -> Array:
     label_type = np.dtype(entry["type"])
-    if label_type.kind not in "biufUSOMm" or label_type.itemsize > 16:
+    if label_type.kind not in "biufUSOM" or label_type.itemsize > 16:
         raise ValueError("the labels have an unknown type")
     return np.array(entry["values"], dtype=label_type)

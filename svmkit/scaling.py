@@ -54,8 +54,7 @@ class Transform:
 def all_finite(X: Array) -> bool:
     """True if no value is NaN, infinite or near it; in one pass and with no temporary array."""
     flat = X.ravel(order="K")
-    with np.errstate(over="ignore", invalid="ignore"):
-        return bool(flat @ flat < FARTHEST**2)
+    return bool(np.einsum("i,i->", flat, flat) < FARTHEST**2)
 
 
 def fit_transform(

@@ -22,6 +22,7 @@ Cpu = Literal["host", "cortex-m0plus", "cortex-m4f", "rv32imc", "atmega328p", "a
 
 # Called with what is being done and the fraction of it that is done.
 Progress = Callable[[str, float], None]
+COMPILING = "compiling the solver for this computer (first run only)"
 
 
 def no_progress(stage: str, fraction: float) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import typer
 
 from svmkit.errors import SvmkitError
-from svmkit.types import Progress
+from svmkit.types import COMPILING, Progress
 
 _QUIET_SECONDS = 0.7  # work that ends sooner shows no progress bar
 
@@ -53,7 +53,11 @@ def check_output(output: Path | None, *inputs: Path | str | None) -> None:
         return
     if not output.parent.is_dir():
         raise SvmkitError(f"cannot write {output}: there is no folder {output.parent}")
-    if output.exists() and any(source and Path(source).exists() and output.samefile(source) for source in inputs):
+    if not output.exists():
+        return
+    from svmkit.data.sources import expand
+
+    if any(output.samefile(path) for source in inputs if source and source != "-" for path in expand(str(source))):
         raise SvmkitError(f"{output} is also an input: choose another output file")
 
 
@@ -64,7 +68,7 @@ def progress_bar() -> Iterator[Progress]:
     shown: list[Any] = []
 
     def report(stage: str, fraction: float) -> None:
-        if time.monotonic() - started < _QUIET_SECONDS:
+        if time.monotonic() - started < _QUIET_SECONDS and stage != COMPILING:
             return
         if not sys.stderr.isatty():
             if stage not in shown:

@@ -27,6 +27,14 @@ def folds(X: Array, strata: Array | None, count: int, *, groups: Array | None = 
     return np.asarray(((share * count).astype(np.intp) + units.strata) % count)[units.of_row]
 
 
+def sample(strata: Array, size: int, seed: int = 0) -> Array:
+    """About `size` rows, in proportion to the strata, but with enough of each small one to fold."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
+    counts = np.bincount(strata)
+    rank = np.arange(len(strata)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return np.sort(order[rank < np.repeat(np.maximum(counts * size / len(strata), 10), counts)])
+
+
 def target_strata(targets: Array) -> Array:
     """Bands of a continuous target, so that each side of a split sees its whole range."""
     bands = min(10, len(targets) // 20 + 1)

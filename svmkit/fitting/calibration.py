@@ -1,0 +1,63 @@
+"""Turning scores from held-out rows into probabilities, and into a novelty threshold."""
+
+import numpy as np
+
+from svmkit.decision import Calibration, class_pairs
+from svmkit.types import Array, Rule
+
+_NEWTON_STEPS = 40
+_LEAST_SLOPE = 1e-3  # per deviation of the score; a score that says nothing must still not be read backwards
+
+
+def fit_calibration(
+    rule: Rule, scores: Array, classes: Array, n_classes: int, weights: Array | None = None
+) -> Calibration:
+    """Platt's sigmoid for each score, on the rows of its own two classes (all rows, under `argmax`)."""
+    weights = np.ones(len(classes)) if weights is None else weights
+    members = [np.flatnonzero(classes == index) for index in range(n_classes)]
+    if rule == "argmax":
+        sides = [(members[index], np.flatnonzero(classes != index)) for index in range(n_classes)]
+    else:
+        sides = [(members[first], members[second]) for first, second in zip(*class_pairs(n_classes), strict=True)]
+    fitted = [
+        _sigmoid(scores[np.r_[first, second], k], weights[np.r_[first, second]], len(first))
+        for k, (first, second) in enumerate(sides)
+    ]
+    slopes, offsets = np.array(fitted).T
+    return Calibration(slopes, offsets)
+
+
+def _sigmoid(scores: Array, weights: Array, n_first: int) -> tuple[float, float]:
+    """Logistic regression by Newton's method. The first `n_first` rows are of the first class."""
+    first, second = weights[:n_first].sum(), weights[n_first:].sum()
+    if not first or not second:
+        return 1.0, 0.0
+    # Platt's targets stop short of 0 and 1, so that a few clean rows do not give certainty.
+    targets = np.where(np.arange(len(scores)) < n_first, (first + 1) / (first + 2), 1 / (second + 2))
+    unit = float(np.abs(scores).mean()) or 1.0
+    inputs = np.column_stack([scores / unit, np.ones(len(scores))])
+
+    def loss(line: Array) -> float:
+        log_odds = inputs @ line
+        return float(weights @ (np.logaddexp(0, log_odds) - targets * log_odds))
+
+    prior = np.array([_LEAST_SLOPE, np.log((first + 1) / (second + 1))])
+    line, current = prior, loss(prior)
+    for _ in range(_NEWTON_STEPS):
+        p = (1 + np.tanh(inputs @ line / 2)) / 2
+        hessian = (inputs.T * (weights * p * (1 - p))) @ inputs + 1e-9 * np.eye(2)
+        step = np.linalg.solve(hessian, (weights * (targets - p)) @ inputs)
+        while (tried := loss(line + step)) > current and np.abs(step).max() > 1e-6:
+            step /= 2
+        line, current = line + step, tried
+        if np.abs(step).max() < 1e-4:
+            break
+    slope, offset = line if line[0] > _LEAST_SLOPE else prior
+    return float(slope / unit), float(offset)
+
+
+def novelty_level(similarities: Array, weights: Array, rate: float) -> float:
+    """The similarity below which `rate` of these held-out normal rows fall, or at most that share if they are few."""
+    order = np.argsort(similarities)
+    below = np.cumsum(weights[order]) / (weights.sum() + weights.mean())
+    return float(np.interp(rate, below, similarities[order]))

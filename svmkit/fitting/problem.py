@@ -1,0 +1,233 @@
+"""What is to be learnt: the user's arrays, checked, with labels as class indices and unused rows left out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from svmkit.data.labels import are_class_codes
+from svmkit.data.limits import MAX_CLASSES
+from svmkit.errors import SvmkitError
+from svmkit.features import as_numbers
+from svmkit.fitting.options import Options
+from svmkit.fitting.splits import target_strata
+from svmkit.model import NOVELTY_CLASSES
+from svmkit.scaling import FARTHEST, all_finite, fit_transform
+from svmkit.types import Array, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    task: Task
+    X: Array
+    y: Array  # class indices, or targets; zeros for novelty
+    weights: Array
+    groups: Array | None
+    origins: Array  # each row's position in what the user gave
+    classes: Array
+    class_weights: Array | None = None  # the user's own, per class
+    positive: Any = None  # the label that means the first class, where every other label means the second
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @property
+    def labels(self) -> Array | None:
+        """`y` as a model would predict it."""
+        return None if self.task == "novelty" else self.classes[self.y] if self.task == "classify" else self.y
+
+    @property
+    def strata(self) -> Array:
+        return target_strata(self.y) if self.task == "regress" else self.y
+
+    def take(self, rows: Array) -> "Problem":
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(
+            self, X=self.X[rows], y=self.y[rows], weights=self.weights[rows], groups=groups, origins=self.origins[rows]
+        )
+
+    def class_factors(self, options: Options) -> Array:
+        """Each class's weight, with `balanced` worked out on these rows."""
+        if options.class_weight == "balanced":
+            totals = np.bincount(self.y, self.weights, self.n_classes)
+            return np.asarray(totals.sum() / (self.n_classes * np.where(totals > 0, totals, np.inf)))
+        return np.ones(self.n_classes) if self.class_weights is None else self.class_weights
+
+
+def make_problem(X: Any, y: Any, weights: Any, groups: Any, options: Options) -> Problem:
+    X = _feature_rows(X)
+    y, groups = _column(y, len(X), "y"), _column(groups, len(X), "groups")
+    task = options.task or ("novelty" if y is None or options.normal is not None else _infer_task(y, options))
+    options.check_for(task)
+    if y is None and (task != "novelty" or options.normal is not None):
+        raise SvmkitError("there are no labels: name their column with --label, or use --task novelty without --normal")
+    weights = np.ones(len(X)) if weights is None else as_numbers(_column(weights, len(X), "weights"), "weights")
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.max() > 0):
+        raise SvmkitError("weights must be finite and not negative, and not all zero")
+    problem = Problem(task, X, np.zeros(len(X), np.intp), weights, groups, np.arange(len(X)), np.array([]))
+    if task == "regress":
+        problem = replace(problem, y=as_numbers(y, "the target"))
+        if not all_finite(problem.y):
+            raise SvmkitError("the target holds NaN or infinity: leave those rows out")
+    elif task == "novelty":
+        problem = replace(problem, classes=np.array(NOVELTY_CLASSES))
+        if options.normal is not None and y is not None:
+            labels, indices = _distinct(y)
+            normal = _position(labels, options.normal, "--normal")
+            problem = replace(problem, weights=weights * (indices == normal), positive=labels[normal])
+    elif y is not None:
+        problem = _with_classes(problem, y, options)
+    if not problem.weights.any():
+        raise SvmkitError("every row that is left has weight 0: check the weights")
+    if not problem.weights.all():
+        problem = problem.take(np.flatnonzero(problem.weights))
+    if options.drop_outliers is not None:
+        problem = _without_outliers(problem, options.drop_outliers)
+    return _with_present_classes(problem) if task == "classify" else problem
+
+
+def _feature_rows(X: Any) -> Array:
+    rows = as_numbers(X)
+    if rows.ndim != 2 or not rows.shape[1]:
+        raise SvmkitError(
+            f"X must be rows x features, but has shape {rows.shape}: for one feature, use X.reshape(-1, 1)"
+        )
+    if not len(rows):
+        raise SvmkitError("there are no rows to train on: check the data")
+    if not all_finite(rows) and (huge := np.abs(rows) > FARTHEST).any():
+        row, column = np.argwhere(huge)[0]
+        raise SvmkitError(
+            f"row {row + 1}, feature {column + 1} is {rows[row, column]:g}: leave the row out, or use NaN for a gap"
+        )
+    return np.ascontiguousarray(rows)
+
+
+def _column(values: Any, count: int, name: str) -> Array | None:
+    if values is None:
+        return None
+    column = np.asarray(values)
+    if column.shape not in ((count,), (count, 1)):
+        raise SvmkitError(f"X has {count} rows, but {name} has shape {column.shape}: give one value for each row")
+    return column.ravel()
+
+
+def _infer_task(y: Array, options: Options) -> Task:
+    if y.dtype.kind == "O" and all(isinstance(value, float) for value in y):
+        y = y.astype(float)
+    if y.dtype.kind != "f":
+        if len(y) > 100 and 2 * (count := len(_distinct(y[:2000])[0])) > min(len(y), 2000) and count > 100:
+            raise _too_many_classes(len(_distinct(y)[0]))
+        return "classify"
+    values = np.unique(y)
+    if len(values) < 2 or are_class_codes(values) or options.classes is not None or options.positive is not None:
+        return "classify"
+    if (values != np.round(values)).any():
+        return "regress"
+    raise SvmkitError(
+        f"y holds {len(values):,} whole numbers, which may be classes or amounts: give task='classify' or task='regress'"
+    )
+
+
+def _too_many_classes(count: int) -> SvmkitError:
+    return SvmkitError(
+        f"there are {count:,} distinct labels, too many for classes: check --label, or use --task regress"
+    )
+
+
+def _distinct(y: Array) -> tuple[Array, Array]:
+    """The labels in order, numbers by value even where they are text, and each row's position among them."""
+    try:
+        # Sorting a sample and looking every row up is several times faster than sorting every row.
+        labels = np.unique(y[:: len(y) // 256 + 1])
+        indices = np.searchsorted(labels, y)
+        if (unseen := labels[np.minimum(indices, len(labels) - 1)] != y).any():
+            labels = np.union1d(labels, y[unseen])
+            indices = np.searchsorted(labels, y)
+        if (labels != labels).any() or any(label is None for label in labels[:MAX_CLASSES]):
+            raise TypeError
+    except TypeError:
+        raise SvmkitError(
+            "y has missing labels, or labels of mixed types: leave those rows out, or convert y"
+        ) from None
+    if labels.dtype.kind in "UOT" and len(labels) <= MAX_CLASSES:
+        try:
+            order = np.argsort([float(label) for label in labels], kind="stable")
+        except (TypeError, ValueError):
+            return labels, indices
+        return labels[order], np.argsort(order)[indices]
+    return labels, indices
+
+
+def _position(labels: Array, wanted: Any, option: str) -> int:
+    for same in (lambda label: label == wanted, lambda label: str(label) == str(wanted)):
+        for position, label in enumerate(labels.tolist()):
+            if same(label):
+                return position
+    listed = ", ".join(map(str, labels[:12])) + (", ..." if len(labels) > 12 else "")
+    raise SvmkitError(f"{option} names {wanted!r}, which is not a class: the classes are {listed}")
+
+
+def _with_classes(problem: Problem, y: Array, options: Options) -> Problem:
+    labels, indices = _distinct(y)
+    weights, positive = problem.weights, None
+    if options.classes is not None:
+        kept = _kept_classes(labels, options.classes)
+        new_index = np.full(len(labels), -1)
+        new_index[kept] = np.arange(len(kept))
+        weights = weights * (new_index[indices] >= 0)
+        labels, indices = labels[kept], np.maximum(new_index[indices], 0)
+    if options.positive is not None:
+        first = _position(labels, options.positive, "--positive")
+        positive, indices = labels[first], (indices != first).astype(np.intp)
+        if len(labels) == 2:
+            labels = labels[[first, 1 - first]]
+        else:
+            rest = "other" if str(positive) == "rest" else "rest"
+            labels = np.array([labels.tolist()[first], rest], None if labels.dtype.kind == "U" else object)
+    if len(labels) > MAX_CLASSES:
+        raise _too_many_classes(len(labels))
+    class_weights = None
+    if isinstance(options.class_weight, Mapping):
+        class_weights = np.ones(len(labels))
+        for label, weight in options.class_weight.items():
+            class_weights[_position(labels, label, "--class-weight")] = as_numbers(weight, "--class-weight")
+        if not (np.isfinite(class_weights).all() and class_weights.min() >= 0):
+            raise SvmkitError("--class-weight takes finite weights that are not negative")
+        weights = weights * (class_weights[indices] > 0)
+    return replace(problem, y=indices, weights=weights, classes=labels, class_weights=class_weights, positive=positive)
+
+
+def _kept_classes(labels: Array, wanted: Sequence[Any]) -> list[int]:
+    kept = [_position(labels, label, "--classes") for label in wanted]
+    if len(set(kept)) < max(len(kept), 2):
+        raise SvmkitError("--classes must name two or more classes, each once")
+    return kept
+
+
+def _with_present_classes(problem: Problem) -> Problem:
+    """A class with no rows left is gone everywhere."""
+    present = np.bincount(problem.y, minlength=problem.n_classes) > 0
+    if present.sum() < 2:
+        raise SvmkitError(
+            f"there is only one class, {problem.classes[present][0]!s}: check --label, "
+            "or use --task novelty to learn what is normal"
+        )
+    if present.all():
+        return problem
+    class_weights = None if problem.class_weights is None else problem.class_weights[present]
+    y = (np.cumsum(present) - 1)[problem.y]
+    return replace(problem, y=y, classes=problem.classes[present], class_weights=class_weights)
+
+
+def _without_outliers(problem: Problem, sigma: float) -> Problem:
+    deviations = fit_transform(problem.X, "standard", weights=problem.weights).apply(problem.X)
+    kept = np.flatnonzero((np.abs(deviations) <= sigma).all(axis=1))
+    if not len(kept):
+        raise SvmkitError(f"--drop-outliers {sigma:g} would drop every row: use a larger value, such as 4")
+    if problem.task == "classify" and len(lost := np.setdiff1d(problem.y, problem.y[kept])):
+        raise SvmkitError(
+            f"--drop-outliers {sigma:g} would drop every row of class {problem.classes[lost[0]]!s}: use a larger value"
+        )
+    return problem.take(kept)

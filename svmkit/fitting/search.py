@@ -1,0 +1,258 @@
+"""The default search: a race between settings by cross-validation, on ever larger samples of the rows."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from svmkit.fitting.machines import target_spread
+from svmkit.fitting.options import Options
+from svmkit.fitting.problem import Problem
+from svmkit.fitting.settings import Setting, given_setting, resolve_gamma
+from svmkit.fitting.splits import sample
+from svmkit.fitting.validation import N_FOLDS, Fold, Trial, make_folds, paths_for, run_paths
+from svmkit.solver.running import Limits
+from svmkit.types import Array, Scale
+
+MIN_ROWS = 20
+C_VALUES = (0.1, 1.0, 10.0, 100.0, 1000.0)
+_LINEAR_C_VALUES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
+OCTAVES = (-6, -4, -2, 0, 2, 4)  # of gamma, from 2 / the median squared distance between rows
+_EPSILON_SHARES = (0.01, 0.03, 0.1, 0.2, 0.4)  # of the target's deviation
+_FIRST_ROWS, _GROWTH, _MOST_ROWS = 2500, 4, 50_000
+_ENOUGH_HELD = 12_000  # held-out rows; a large table needs fewer folds to reach this
+_CLEARLY = 2.0  # standard errors by which a setting must trail the leader to be dropped
+_COLUMNS_KEPT = (6, 4)  # after the first fold, and after the second
+_CLIMBS = 3
+
+
+@dataclass(frozen=True)
+class Searched:
+    """The choice and how it scored. That score was used to choose, so it is a little optimistic."""
+
+    setting: Setting
+    metric: str  # accuracy, balanced_accuracy, weighted_accuracy or rmse
+    score: float
+    n_settings: int
+    n_folds: int
+    n_held_rows: int
+
+    def summary(self) -> dict[str, Any]:
+        return {**vars(self), "setting": self.setting.as_options()}
+
+
+class _Point(NamedTuple):
+    """A setting by its steps from the defaults, which mean the same on every sample."""
+
+    scale: Scale
+    octave: int
+    epsilon: int
+    C: float
+
+
+def search(problem: Problem, options: Options, limits: Limits) -> Searched | None:
+    """The setting with the fewest vectors among those within noise of the best. None if the rows cannot be folded."""
+    if len(problem.y) < MIN_ROWS:
+        return None
+    sizes = [min(len(problem.y), int(_MOST_ROWS * math.sqrt(min(1.0, 46 / (problem.X.shape[1] + 14)))))]
+    while sizes[0] > _FIRST_ROWS:
+        sizes.insert(0, sizes[0] // _GROWTH)
+    searched, race, tried = None, None, set[_Point]()
+    for number, size in enumerate(sizes, 1):
+        part = problem if size == len(problem.y) else problem.take(sample(problem.strata, size, options.seed))
+        stage = "searching for settings" + (f", sample {number} of {len(sizes)}" if len(sizes) > 1 else "")
+        previous, race = race, _Race(part, options, limits, stage)
+        if not race.folds:
+            return searched
+        race.run(race.coarse_grid() if previous is None else previous.contenders())
+        for _ in range(_CLIMBS):
+            if not race.finishers() or not race.run(race.neighbours(race.leader())):
+                break
+        if not race.finishers():
+            return searched  # time is up
+        tried |= race.trials.keys()
+        searched = race.outcome(problem, len(tried))
+    return searched
+
+
+class _Race:
+    """Settings compared on the same folds of one sample."""
+
+    def __init__(self, problem: Problem, options: Options, limits: Limits, stage: str) -> None:
+        self.problem, self.options, self.stage = problem, options, stage
+        # A setting that needs far more steps than this would make the final fit crawl too.
+        self.limits = replace(limits, max_iter=limits.max_iter or 50_000 + 100 * len(problem.y))
+        self.given = given_setting(problem, options)
+        wanted = max(2, math.ceil(_ENOUGH_HELD * N_FOLDS / len(problem.y)))
+        self.folds = make_folds(problem, seed=options.seed)[:wanted]
+        self.trials: dict[_Point, list[Trial]] = {}
+        self.weights = problem.weights
+        if problem.task == "classify":
+            self.weights = self.weights * problem.class_factors(options)[problem.y]
+        self.spread = target_spread(problem)[1] if problem.task == "regress" else 1.0
+        self.base_gammas = _BaseGammas(problem, options, self.given)
+        self.free_epsilon = problem.task == "regress" and options.epsilon is None and options.nu is None
+        self.free_gamma = self.given.kernel not in ("linear", None)
+        self.C_values = C_VALUES if self.free_gamma else _LINEAR_C_VALUES
+        if self.given.penalty.C is None:
+            self.C_values = (1.0,)
+
+    def coarse_grid(self) -> list[_Point]:
+        octaves = OCTAVES if self.given.kernel == "rbf" else OCTAVES[1:4] if self.free_gamma else (0,)
+        scales = [self.given.scale]
+        if self.options.scale is None:
+            robust = replace(self.given, scale="robust").fit_transform(self.problem, self.options).factor
+            ratios = robust / self.given.fit_transform(self.problem, self.options).factor
+            if ratios.max() > 2 * ratios.min():  # else it is the same scaling, with another gamma
+                scales.append("robust")
+        return [_Point(scale, octave, 2, C) for scale in scales for octave in octaves for C in self.C_values]
+
+    def neighbours(self, point: _Point) -> list[_Point]:
+        columns = [point]
+        if self.free_gamma:
+            columns += [point._replace(octave=point.octave + step) for step in (-1, 1) if -9 < point.octave + step < 12]
+        if self.free_epsilon:
+            steps = (point.epsilon - 1, point.epsilon + 1)
+            columns += [point._replace(epsilon=step) for step in steps if 0 <= step < len(_EPSILON_SHARES)]
+        return [column._replace(C=C) for column in columns for C in self.C_values if 0.05 < C / point.C < 20]
+
+    def contenders(self) -> list[_Point]:
+        """What goes on to a larger sample, where the best gamma and C tend to be larger."""
+        best: dict[Scale, _Point] = {}
+        for point in sorted(self.finishers(), key=self._loss):
+            best.setdefault(point.scale, point)
+        steps = (0, 2) if self.given.kernel == "rbf" else (0,)
+        return [
+            point._replace(octave=point.octave + step, C=C)
+            for point in best.values()
+            for step in steps
+            for C in self.C_values
+            if 0.05 < C / point.C < 20
+        ]
+
+    def run(self, points: Iterable[_Point]) -> bool:
+        """Race the points that are new against those that have finished. False if none is new."""
+        alive = [point for point in points if point not in self.trials]
+        if not alive:
+            return False
+        rivals = self.finishers()
+        self.trials.update({point: [] for point in alive})
+        for turn, folds in enumerate((self.folds[:1], self.folds[1:2], self.folds[2:])):
+            if not folds or not alive:
+                break
+            point_of = {self.setting(point): point for point in alive}
+            paths = paths_for(folds, list(point_of))
+            if turn == 0:
+                paths = [replace(path, carry_on=self._worth_a_larger_C) for path in paths]
+            results = run_paths(paths, self.options, self.limits, partial(self._report, turn))
+            for path, trials in zip(paths, results, strict=True):
+                for setting, trial in zip(path.settings, trials, strict=False):
+                    self.trials[point_of[setting]].append(trial)
+            if self.limits.signal[0]:
+                self.trials.update({point: [] for point in alive})
+                break
+            if turn < 2 and len(self.folds) > turn + 1:
+                alive = self._survivors([point for point in alive if len(self.trials[point]) > turn], rivals, turn)
+        return True
+
+    def _report(self, turn: int, fraction: float) -> None:
+        self.limits.progress(self.stage, (turn + fraction) / 3)
+
+    def _survivors(self, points: list[_Point], rivals: list[_Point], turn: int) -> list[_Point]:
+        points = self._converged(points)
+        losses = {point: self._losses(point, turn + 1) for point in points + rivals}
+        best = min(losses.values(), key=np.mean)
+        kept, columns = [], set[_Point]()
+        for point in sorted(points, key=lambda point: (losses[point].mean(), self.trials[point][0].n_vectors)):
+            column = point._replace(C=0.0)
+            if not _trails(losses[point], best, _CLEARLY) and (column in columns or len(columns) < _COLUMNS_KEPT[turn]):
+                kept.append(point)
+                columns.add(column)
+        return kept
+
+    def _worth_a_larger_C(self, fold: Fold, trials: list[Trial]) -> bool:
+        losses = [self._fold_losses(fold, trial) for trial in trials]
+        unchanged = len(trials) > 1 and np.array_equal(trials[-1].intercepts, trials[-2].intercepts)
+        return trials[-1].converged and not unchanged and not _trails(losses[-1], min(losses, key=np.mean), 1.0)
+
+    def _converged(self, points: list[_Point]) -> list[_Point]:
+        return [point for point in points if all(trial.converged for trial in self.trials[point])] or points
+
+    def finishers(self) -> list[_Point]:
+        return self._converged([point for point, trials in self.trials.items() if len(trials) == len(self.folds)])
+
+    def leader(self) -> _Point:
+        return min(self.finishers(), key=lambda point: (self._loss(point), self._vectors(point)))
+
+    def outcome(self, whole: Problem, n_settings: int) -> Searched:
+        best = self._losses(self.leader())
+        noise = best.std() / math.sqrt(len(best))
+        close = [
+            point
+            for point in self.finishers()
+            if not _trails(self._losses(point), best, 1.0) and self._loss(point) <= best.mean() + noise / 2
+        ]
+        point = min(close, key=lambda point: (self._vectors(point), self._loss(point)))
+        loss = self._loss(point) / np.concatenate([self.weights[fold.held] for fold in self.folds]).mean()
+        if self.problem.task == "regress":
+            metric, score = "rmse", math.sqrt(loss)
+        else:
+            kind = "balanced_" if self.options.class_weight == "balanced" else "weighted_" * bool(np.ptp(self.weights))
+            metric, score = kind + "accuracy", 1 - loss
+        gammas = self.base_gammas if whole is self.problem else _BaseGammas(whole, self.options, self.given)
+        return Searched(self.setting(point, gammas), metric, float(score), n_settings, len(self.folds), len(best))
+
+    def setting(self, point: _Point, base_gammas: "_BaseGammas | None" = None) -> Setting:
+        """Values have two digits, so that typing what is printed gives the same model."""
+        setting = replace(self.given, scale=point.scale)
+        if self.free_gamma:
+            base = (self.base_gammas if base_gammas is None else base_gammas)[point.scale]
+            setting = replace(setting, gamma=_rounded(base * 2.0**point.octave))
+        if self.free_epsilon:
+            epsilon = _rounded(self.spread * _EPSILON_SHARES[point.epsilon])
+            setting = replace(setting, penalty=replace(setting.penalty, epsilon=epsilon))
+        if setting.penalty.C is None:
+            return setting
+        return setting.with_C(_rounded(point.C * (self.spread if point.scale == "none" else 1.0)))
+
+    def _fold_losses(self, fold: Fold, trial: Trial) -> Array:
+        truth = self.problem.y[fold.held]
+        losses = (trial.answers - truth) ** 2 if self.problem.task == "regress" else trial.answers != truth
+        return np.asarray(losses * self.weights[fold.held])
+
+    def _losses(self, point: _Point, n_folds: int | None = None) -> Array:
+        return np.concatenate(
+            [self._fold_losses(*pair) for pair in zip(self.folds[:n_folds], self.trials[point], strict=False)]
+        )
+
+    def _loss(self, point: _Point) -> float:
+        return float(self._losses(point).mean())
+
+    def _vectors(self, point: _Point) -> int:
+        return sum(trial.n_vectors for trial in self.trials[point])
+
+
+class _BaseGammas(dict[Scale, float]):
+    """For each scaling, a gamma that suits the distances between rows, whatever outliers do to the variance."""
+
+    def __init__(self, problem: Problem, options: Options, given: Setting) -> None:
+        self.problem, self.options, self.given = problem, options, given
+
+    def __missing__(self, scale: Scale) -> float:
+        transform = replace(self.given, scale=scale).fit_transform(self.problem, self.options)
+        Z = transform.apply(self.problem.X[:: len(self.problem.y) // 300 + 1])
+        self[scale] = 2 * resolve_gamma("median", Z, np.ones(len(Z)))
+        return self[scale]
+
+
+def _trails(losses: Array, best: Array, standard_errors: float) -> bool:
+    """Whether `losses` are worse than `best`, on the same rows, by more than chance would explain."""
+    difference = losses - best
+    return bool(difference.mean() > standard_errors * difference.std() / math.sqrt(len(difference)))
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.2g}")

@@ -1,0 +1,166 @@
+"""Cross-validation: fits on each fold's training rows, with the scaler fitted there too, scored on the rest."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from svmkit.decision import decide
+from svmkit.fitting.machines import Fitter, rule_of
+from svmkit.fitting.options import Options
+from svmkit.fitting.problem import Problem
+from svmkit.fitting.settings import Setting
+from svmkit.fitting.splits import folds
+from svmkit.kernel import Centred, squared_distances
+from svmkit.solver.running import Limits
+from svmkit.solver.solving import warm_up
+from svmkit.solver.threads import available_cores, run_threads
+from svmkit.types import Array
+
+N_FOLDS = 5
+_WIDE = 96  # from this many features, looking a distance up is cheaper than computing it again for each gamma
+_preparing = threading.Lock()
+
+
+class Trial(NamedTuple):
+    """One setting on one fold."""
+
+    answers: Array  # for each held-out row: its class index or value, or its scores if they were asked for
+    n_vectors: int
+    alpha_total: float
+    intercepts: Array
+    converged: bool
+
+
+class _Prepared(NamedTuple):
+    problem: Problem
+    Z: Array
+    Z_held: Array
+    distances: Array | None  # from each training row to the training rows and then the held-out ones
+
+
+class Fold:
+    """A split of a problem's rows. It keeps the last scaling that it made, for the next path to share."""
+
+    def __init__(self, problem: Problem, held: Array) -> None:
+        self.problem, self.held = problem, held
+        self._scale: str | None = None
+        self._prepared: _Prepared | None = None
+
+    def prepare(self, setting: Setting, options: Options, share_distances: bool) -> _Prepared:
+        with _preparing:
+            if self._prepared is None or self._scale != setting.scale:
+                self.release()
+                training = self.problem.take(np.delete(np.arange(len(self.problem.y)), self.held))
+                transform = setting.fit_transform(training, options)
+                Z, Z_held = transform.apply(training.X), transform.apply(self.problem.X[self.held])
+                fits = 4 * len(Z) * len(self.problem.y) < options.cache_mb * 2**20 / 2
+                distances = _distance_table(Z, Z_held) if share_distances and Z.shape[1] >= _WIDE and fits else None
+                self._scale, self._prepared = setting.scale, _Prepared(training, Z, Z_held, distances)
+            return self._prepared
+
+    def release(self) -> None:
+        self._prepared = None
+
+
+def _distance_table(Z: Array, Z_held: Array) -> Array:
+    rows = np.concatenate([Z, Z_held])
+    table = np.empty((len(Z), len(rows)), np.float32)
+    for start in range(0, len(Z), 1024):
+        stop = min(start + 1024, len(Z))
+        table[start:stop, start:] = squared_distances(Z[start:stop], Centred(rows[start:]))
+        table[stop:, start:stop] = table[start:stop, stop : len(Z)].T
+    return table
+
+
+def make_folds(problem: Problem, count: int = N_FOLDS, seed: int = 0) -> list[Fold]:
+    """Stratified folds. A class that would be left with no training rows is not held out. Empty if none can be made."""
+    fold_of = folds(problem.X, problem.strata, count, groups=problem.groups, seed=seed)
+    kinds = problem.y if problem.task == "classify" else np.zeros(len(fold_of), np.intp)
+    spread = np.zeros((kinds.max() + 1, count), bool)
+    spread[kinds, fold_of] = True
+    fold_of[spread.sum(axis=1)[kinds] < 2] = -1
+    made = [Fold(problem, held) for k in range(count) if len(held := np.flatnonzero(fold_of == k))]
+    return made if len(made) >= 2 else []
+
+
+@dataclass(frozen=True)
+class Path:
+    """Settings that differ only in C, which ascends, on one fold. Each fit starts from the one before."""
+
+    fold: Fold
+    settings: Sequence[Setting]
+    keep_scores: bool = False
+    share_distances: bool = False
+    carry_on: Callable[[Fold, list[Trial]], bool] | None = None
+
+    def run(self, options: Options, limits: Limits) -> list[Trial]:
+        first = self.settings[0]
+        problem, Z, Z_held, distances = self.fold.prepare(first, options, self.share_distances)
+        kernel = first.make_kernel(Z, problem.weights, options)
+        distances = distances if kernel.name == "rbf" else None
+        fitter = Fitter(
+            problem, Z, kernel, options, limits, scaled=first.scale != "none", distances=distances, warm=True
+        )
+        rule, trials = rule_of(problem, options), list[Trial]()
+
+        def answer(scores: Array) -> Array:
+            if self.keep_scores:
+                return scores
+            return scores[:, 0] if rule == "value" else decide(rule, scores, problem.n_classes)
+
+        score = fitter.solver.scorer(Z_held, answer)
+        for setting in self.settings:
+            machine = fitter.fit(setting.penalty)
+            answers = score(machine.rows, machine.alphas, machine.intercepts)
+            total = float(machine.alphas.values.sum())
+            trials.append(Trial(answers, len(machine.rows), total, machine.intercepts, machine.record.converged))
+            if limits.signal[0] or (self.carry_on is not None and not self.carry_on(self.fold, trials)):
+                break
+        return trials
+
+
+def paths_for(folds: Iterable[Fold], settings: Sequence[Setting]) -> list[Path]:
+    """The settings as paths, in the order that lets each fold's scaling be made once."""
+    columns: dict[Setting, list[Setting]] = {}
+    for setting in sorted(settings, key=lambda setting: (setting.scale, setting.penalty.C or 0.0)):
+        columns.setdefault(setting.with_C(None), []).append(setting)
+    shared = [
+        sum(other.kernel == "rbf" and other.scale == column.scale for other in columns) >= 4 for column in columns
+    ]
+    return [
+        Path(fold, path, share_distances=share)
+        for fold in folds
+        for path, share in zip(columns.values(), shared, strict=True)
+    ]
+
+
+def run_paths(
+    paths: Sequence[Path], options: Options, limits: Limits, report: Callable[[float], None]
+) -> list[list[Trial]]:
+    """Each path's trials, a path to a thread. Once time is up, those not begun have none."""
+    results: list[list[Trial]] = [[] for _ in paths]
+    waiting, unfinished = deque(enumerate(paths)), dict(enumerate(paths))
+    warm_up(limits.progress)
+    quiet = replace(limits, progress=lambda stage, fraction: None)
+
+    def work(_: int) -> None:
+        while not limits.signal[0]:
+            try:
+                index, path = waiting.popleft()
+            except IndexError:
+                return
+            results[index] = path.run(options, quiet)
+            del unfinished[index]
+            if not any(other.fold is path.fold for other in list(unfinished.values())):
+                path.fold.release()
+
+    def tick() -> None:
+        limits.check_time()
+        report(1 - len(unfinished) / len(paths))
+
+    run_threads(work, min(limits.threads or available_cores(), len(paths)), tick, limits.abandon)
+    return results
