@@ -1,0 +1,100 @@
+"""The best random forest and the best float MLP that emlearn can export within a flash budget.
+
+Every doubt goes their way. They are sized on the Cortex-M4F, whose FPU spares them the software floats that a
+Cortex-M0+ would link, and the forest is handed readings that are already scaled to integers.
+"""
+
+import warnings
+from functools import partial
+from itertools import product
+from types import SimpleNamespace
+from unittest import mock
+
+import emlearn
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import train_test_split
+from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import QuantileTransformer, StandardScaler
+
+from svmkit.device import rig
+from svmkit.device.calls import Call
+
+CPU = "cortex-m4f"
+FLAGS = ("-Os", "-lm", f"-I{emlearn.includedir}")
+
+
+def best_forest(table, budget):
+    scaler = QuantileTransformer(n_quantiles=min(len(table.X), 1000), random_state=0).fit(table.X)
+    X, X_test = (np.rint(scaler.transform(rows) * 255) for rows in (table.X, table.X_test))
+    choices = [partial(_forest, n_trees=n, share=share) for n, share in product((1, 3, 7, 15, 31), ("sqrt", 0.6))]
+    return _best(choices, X, table.y, X_test, table.y_test, budget)
+
+
+def best_mlp(table, budget):
+    choices = [partial(_mlp, n_layers=n, alpha=alpha) for n, alpha in product((1, 2), (1e-3, 1e-1))]
+    return _best(choices, table.X, table.y, table.X_test, table.y_test, budget)
+
+
+def _best(choices, X, y, X_test, y_test, budget):
+    """Choose on a fifth of the training rows, fit again on all, and run the C. Gives (accuracy, bytes)."""
+    classes, y = np.unique(y, return_inverse=True)
+    X_fit, X_held, y_fit, y_held = train_test_split(X, y, test_size=0.2, random_state=0, stratify=y)
+
+    def held_accuracy(choice):
+        peer = choice(X_fit, y_fit, budget)
+        return peer.estimator.score(X_held, y_held) if peer else -1
+
+    peer = max(choices, key=held_accuracy)(X, y, budget)
+    if peer is None:
+        return None, None
+    run = rig.run(peer.header, peer.call, X_test, CPU, flags=FLAGS, count=0)
+    assert run.flash <= budget
+    return 100 * np.mean(classes[run.values] == y_test), run.flash
+
+
+def _forest(X, y, budget, *, n_trees, share):
+    call = Call("peer", "int32_t", X.shape[1], "int")
+
+    def build(n_leaves):
+        forest = RandomForestClassifier(n_trees, max_leaf_nodes=n_leaves, max_features=share, random_state=0)
+        forest.set_params(bootstrap=n_trees > 3).fit(X, y)
+        code = emlearn.convert(forest, method="inline", dtype="int32_t").save(name="forest")
+        header = f"{code}\nstatic int peer(const int32_t *x) {{ return forest_predict(x, {X.shape[1]}); }}\n"
+        return SimpleNamespace(estimator=forest, header=header, call=call)
+
+    # The size grows in step with the leaves, so a few corrections come close to the budget.
+    best, n_leaves = None, budget // (8 * n_trees)
+    for attempt in range(8):
+        peer = build(max(n_leaves, 2))
+        size = rig.flash_bytes(peer.header, call, CPU, flags=FLAGS)
+        if size <= budget:
+            best = peer
+            if size > 0.93 * budget or attempt >= 2:
+                break
+        n_leaves = int(n_leaves * 0.98 * budget / size)
+    return best
+
+
+def _mlp(X, y, budget, *, n_layers, alpha):
+    n_features, n_outputs = X.shape[1], 1 if y.max() == 1 else y.max() + 1
+    call = Call("peer", "float", n_features, "int")
+
+    def build(width, epochs):
+        scaler = StandardScaler().fit(X)
+        net = MLPClassifier([width] * n_layers, alpha=alpha, learning_rate_init=0.005, max_iter=epochs, random_state=0)
+        with warnings.catch_warnings(action="ignore"):
+            net.fit(scaler.transform(X), y)
+        net.coefs_[0] = net.coefs_[0] / scaler.scale_[:, None]  # the scaler then costs nothing
+        net.intercepts_[0] = net.intercepts_[0] - scaler.mean_ @ net.coefs_[0]
+        with mock.patch("emlearn.common.CompiledClassifier"):  # or it would build a program for this computer too
+            code = emlearn.convert(net, method="loadable").save(name="net")
+        header = f"{code}\nstatic int peer(const float *x) {{ return net_predict(x, {n_features}); }}\n"
+        return SimpleNamespace(estimator=net, header=header, call=call)
+
+    def weights(width):
+        return 4 * (width * (n_features + 1) + (n_layers - 1) * width * (width + 1) + (width + 1) * n_outputs)
+
+    code_bytes = rig.flash_bytes(build(8, 1).header, call, CPU, flags=FLAGS) - weights(8) + 32
+    widths = [width for width in range(1, 257) if code_bytes + weights(width) <= budget]
+    return build(widths[-1], 300) if widths else None

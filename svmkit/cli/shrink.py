@@ -1,0 +1,102 @@
+"""`svmkit shrink`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from svmkit.cli import options
+from svmkit.cli.console import check_output, notice, progress_bar, say, say_json, say_table
+from svmkit.errors import SvmkitError
+from svmkit.types import Cpu
+
+
+def command(
+    model_file: options.ModelFile,
+    data: options.Data,
+    output: Annotated[Path | None, Option("-o", "--output", metavar="SMALL", help="The model file to write.")] = None,
+    flash: Annotated[
+        str | None, Option(metavar="SIZE", help="The most accurate model in this much flash, such as 4k.")
+    ] = None,
+    vectors: Annotated[int | None, Option(metavar="N", help="The most accurate model of this many vectors.")] = None,
+    max_loss: Annotated[
+        float | None,
+        Option(metavar="POINTS", help="The smallest model that loses at most this: points of accuracy, or % of RMSE."),
+    ] = None,
+    cpu: Annotated[Cpu | None, Option(help="Default: the one that the model remembers, else cortex-m0plus.")] = None,
+    test: Annotated[
+        str | None, Option(metavar="FILE", help="Report on these rows. They play no part in any choice.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="IMAGE", help="Try a series of budgets, and draw accuracy against flash.")
+    ] = None,
+    label: options.Label = None,
+    ignore: options.Ignore = None,
+    sheet: options.Sheet = None,
+    missing: options.Missing = None,
+    group: options.Group = None,
+    weight: Annotated[str | None, Option(metavar="COLUMN", help="A column of row weights.")] = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Make a model fit a chip, by replacing its support vectors with far fewer."""
+    from dataclasses import replace
+
+    from svmkit.data.reading import ReadOptions, read_for_model
+    from svmkit.files import write_file
+    from svmkit.fitting.shrinking import shrink_with_report
+    from svmkit.modelfile import load
+
+    limited = (flash, vectors, max_loss) != (None, None, None)
+    if limited and output is None:
+        raise SvmkitError("name the file for the small model with -o")
+    if output is not None and not limited:
+        raise SvmkitError("say how far to shrink with one of --flash, --vectors and --max-loss")
+    check_output(output, model_file, test, *data)
+    check_output(plot, model_file, test, *data)
+    if plot is not None:
+        from svmkit.report.drawing import image_format
+        from svmkit.report.flash_plot import draw_flash_plot
+
+        file_format = image_format(plot)
+        if output is not None and output.resolve() == plot.resolve():
+            raise SvmkitError(f"-o and --plot both name {plot}: choose two files")
+    model = load(model_file)
+    reading = ReadOptions(label=label, ignore=tuple(ignore or ()), sheet=sheet, missing=tuple(missing or ()))
+    rows = read_for_model(
+        data, model, replace(reading, group=group, weight=weight), need_label=None, for_splitting=True
+    )
+    test_rows = None if test is None else read_for_model([test], model, reading, need_label=None)
+    notice(*rows.notes, *(test_rows.notes if test_rows else ()))
+
+    with progress_bar() as progress:
+        result = shrink_with_report(
+            model,
+            rows.X,
+            rows.y,
+            flash=flash,
+            vectors=vectors,
+            max_loss=max_loss,
+            cpu=cpu,
+            seed=seed,
+            groups=rows.groups,
+            weights=rows.weights,
+            test=None if test_rows is None else (test_rows.X, test_rows.y),
+            curve=plot is not None,
+            progress=progress,
+        )
+    if output is not None:
+        result.model.save(output)
+    if plot is not None:
+        write_file(plot, draw_flash_plot(result, file_format))
+    if as_json:
+        say_json(result.summary())
+        return
+    say(*(result.lines() if limited else [f"On {result.source}:", *result.cautions()]))
+    if result.curve:
+        lines = [
+            [point.kernel, point.n_vectors, point.precision, f"{point.flash or 0:,}", result.show(point.score)]
+            for point in (*result.curve, result.before)
+        ]
+        say("")
+        say_table(["kernel", "vectors", "precision", "bytes, at most", result.metric_name], lines)

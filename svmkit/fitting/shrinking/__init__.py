@@ -1,0 +1,153 @@
+"""Fitting a model to a chip: far fewer vectors, freely placed, that answer as the full model does."""
+
+import math
+from dataclasses import replace
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from svmkit.codegen.plan import Plan, make_plan
+from svmkit.errors import SvmkitError
+from svmkit.features import as_numbers
+from svmkit.fitting.calibration import fit_calibration
+from svmkit.fitting.shrinking.examples import Rows
+from svmkit.fitting.shrinking.judging import Judge
+from svmkit.fitting.shrinking.outcome import Shrunk
+from svmkit.fitting.shrinking.search import Search
+from svmkit.fitting.shrinking.shapes import parse_size
+from svmkit.model import Model
+from svmkit.report.matching import training_overlap, true_classes
+from svmkit.solver.threads import single_threaded_blas
+from svmkit.types import Cpu, Progress, no_progress
+
+__all__ = ["Shrunk", "parse_size", "shrink", "shrink_with_report"]
+
+DEFAULT_CPU: Cpu = "cortex-m0plus"
+
+
+def shrink(model: Model, X: Any, y: Any = None, **options: Any) -> Model:
+    """The most accurate model within `flash` or `vectors`, or the smallest within `max_loss`.
+
+    The options are those of `shrink_with_report`.
+    """
+    return shrink_with_report(model, X, y, **options).model
+
+
+def shrink_with_report(
+    model: Model,
+    X: Any,
+    y: Any = None,
+    *,
+    flash: int | str | None = None,
+    vectors: int | None = None,
+    max_loss: float | None = None,
+    cpu: Cpu | None = None,
+    seed: int = 0,
+    groups: Any = None,
+    weights: Any = None,
+    test: tuple[Any, Any] | None = None,
+    curve: bool = False,
+    progress: Progress = no_progress,
+) -> Shrunk:
+    """Shrink, and measure before and after: on `test`, a pair (X, y), or else on rows of `X` that were held out.
+
+    Give one of `flash` (bytes, or text such as "4k"), `vectors` and `max_loss` (points of accuracy, or percent of
+    RMSE). `curve` also fits a model for each of a series of budgets, and is allowed by itself.
+    """
+    cpu = cpu or model.cpu or DEFAULT_CPU
+    _check_request(flash, vectors, max_loss, cpu, curve)
+    budget = None if flash is None else parse_size(flash)
+    rows, groups = _usable_rows(model, X, y, weights, groups)
+    test_rows = None if test is None else _usable_rows(model, *test)[0]
+    if max_loss is not None and model.task == "regress" and rows.truth is None:
+        raise SvmkitError("--max-loss is a percentage of the RMSE, so it needs the targets: name them with --label")
+    search = Search(model, _with_class_weights(model, rows), groups, cpu, seed, progress)
+
+    # The blocks are too small to gain from threads, whose number would also change the rounding.
+    with single_threaded_blas():
+        full = None if model.kernel.name == "custom" else make_plan(model)
+        if budget is not None:
+            plan = search.for_flash(budget)
+        elif vectors is not None:
+            plan = search.for_vectors(int(vectors))
+        elif max_loss is not None:
+            plan = search.for_loss(max_loss)
+        else:
+            plan = search.for_vectors(model.n_vectors)
+        points = search.curve() if curve else []
+
+    changed = plan.model.vectors is not model.vectors
+    source: Literal["held-out", "test", "given"]
+    if test_rows is not None:
+        source, judge = "test", Judge(model, test_rows, cpu, seed)
+    elif changed or points:
+        source, judge = "held-out", search.judge
+    else:
+        source, judge = "given", Judge(model, rows, cpu, seed)
+    return Shrunk(
+        _calibrated(plan, search) if changed and model.calibration else plan.model,
+        changed,
+        cpu,
+        judge.metric,
+        source,
+        len(judge.rows.X),
+        training_overlap(model, (test_rows or rows).X)[1] > 0.5,
+        judge.full_figures(full),
+        judge.figures(plan),
+        tuple(map(judge.figures, points)),
+    )
+
+
+def _check_request(flash: object, vectors: int | None, max_loss: float | None, cpu: Cpu, curve: bool) -> None:
+    n_limits = sum(limit is not None for limit in (flash, vectors, max_loss))
+    if n_limits > 1 or not (n_limits or curve):
+        raise SvmkitError("say how far to shrink with one of --flash, --vectors and --max-loss")
+    if vectors is not None and not (vectors >= 1 and vectors % 1 == 0):
+        raise SvmkitError(f"--vectors must be a whole number from 1, not {vectors}")
+    if max_loss is not None and not 0 <= max_loss < math.inf:
+        raise SvmkitError(f"--max-loss must be 0 or more, such as 0.5, not {max_loss}")
+    if cpu not in (cores := [core for core in get_args(Cpu) if core != "host"]):
+        raise SvmkitError(f"flash cannot be counted for {cpu!r}: give --cpu one of {', '.join(cores)}")
+
+
+def _usable_rows(model: Model, X: Any, y: Any, weights: Any = None, groups: Any = None) -> tuple[Rows, Any]:
+    """The rows that a model can learn from, and their groups."""
+    X = model.rows(X)
+    for name, column in {"y": y, "weights": weights, "groups": groups}.items():
+        if column is not None and np.shape(column) != (len(X),):
+            raise SvmkitError(f"there are {len(X)} rows, but {name} has shape {np.shape(column)}: give one for each")
+    weights = np.ones(len(X)) if weights is None else as_numbers(weights, "weights")
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise SvmkitError("weights must be finite and not negative")
+    if y is None or model.task == "novelty":
+        truth = None
+    elif model.task == "regress":
+        truth = as_numbers(y, "the target")
+        if not np.isfinite(truth).all():
+            raise SvmkitError("the target holds NaN or infinity: remove those rows")
+    else:
+        truth, unseen = true_classes(model, np.asarray(y))
+        if unseen:
+            raise SvmkitError(f"the model has no class {unseen[0]!r:.40}: check --label, or train again on this data")
+    broken = ~np.isfinite(X) if model.task == "novelty" else np.isinf(X)
+    usable = np.flatnonzero((weights > 0) & ~broken.any(axis=1))
+    if not len(usable):
+        raise SvmkitError("there are no usable rows: give the data that the model was trained on")
+    return Rows(X, truth, weights).take(usable), None if groups is None else np.asarray(groups)[usable]
+
+
+def _with_class_weights(model: Model, rows: Rows) -> Rows:
+    """Or the labels would undo the weights that the full model was trained with."""
+    if rows.truth is None or not model.record.class_weights:
+        return rows
+    return replace(rows, weights=rows.weights * np.array(model.record.class_weights)[rows.truth])
+
+
+def _calibrated(plan: Plan, search: Search) -> Model:
+    small, held = plan.model, search.judge.rows
+    truth = held.truth
+    if truth is None:
+        # Labels drawn from the full model's probabilities teach the small one the same probabilities.
+        shares = search.model.probabilities(held.X).cumsum(axis=1)[:, :-1]
+        truth = (shares < np.random.default_rng(search.seed).random((len(shares), 1))).sum(axis=1)
+    return replace(small, calibration=fit_calibration(small.rule, small.scores(held.X), truth, small.n_classes))

@@ -1,0 +1,90 @@
+"""What shrinking gave, and how it is put to the user."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from svmkit.model import Model
+from svmkit.report.wording import count, number, percent
+from svmkit.types import Cpu, Precision
+
+# `agreement` is with the full model, and stands in where there are no labels. For values it is `rms_difference`.
+Metric = Literal["accuracy", "rmse", "agreement", "rms_difference"]
+
+_METRIC_NAMES = {
+    "accuracy": "accuracy",
+    "rmse": "RMSE",
+    "agreement": "agreement with the full model",
+    "rms_difference": "RMS difference from the full model",
+}
+
+
+@dataclass(frozen=True)
+class Figures:
+    kernel: str
+    n_vectors: int
+    precision: Precision
+    flash: int | None  # an upper bound in bytes; None for a model that cannot be exported
+    score: float
+
+
+@dataclass(frozen=True)
+class Shrunk:
+    model: Model
+    changed: bool  # False if the full model was kept
+    cpu: Cpu
+    metric: Metric
+    rows: Literal["held-out", "test", "given"]  # what the scores were measured on
+    n_rows: int
+    trained_on_rows: bool  # the full model is known to have been trained on some of them
+    before: Figures
+    after: Figures  # its score is the header's
+    curve: tuple[Figures, ...] = ()
+
+    def summary(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        names = "changed", "cpu", "metric", "rows", "n_rows", "trained_on_rows"
+        return {
+            **{name: getattr(self, name) for name in names},
+            "before": asdict(self.before),
+            "after": asdict(self.after),
+            "curve": [asdict(point) for point in self.curve],
+        }
+
+    def lines(self) -> list[str]:
+        before, after = self.before, self.after
+        if self.changed:
+            lines = [f"Shrunk for {self.cpu}, from {_describe(before)}", f"  to {_describe(after)}"]
+        else:
+            lines = [f"Kept the model as it is, for {self.cpu}: {_describe(after)}"]
+        change = f"{self.show(before.score)} before, {self.show(after.score)} after"
+        scores = change if self.metric in ("accuracy", "rmse") else self.show(after.score)
+        return [*lines, f"On {self.source}:", f"  {self.metric_name} {scores}", *self.cautions()]
+
+    def cautions(self) -> list[str]:
+        return [
+            "The full model was trained on these rows, which flatters it, and a small model a little too. "
+            "For a fair comparison, give rows that it never saw with --test."
+        ] * self.flattered
+
+    @property
+    def flattered(self) -> bool:
+        return self.trained_on_rows and self.metric in ("accuracy", "rmse")
+
+    @property
+    def metric_name(self) -> str:
+        return _METRIC_NAMES[self.metric]
+
+    @property
+    def source(self) -> str:
+        rows = count(self.n_rows, "test row" if self.rows == "test" else "row")
+        if self.model.task == "novelty":
+            rows += " (half of them made up, around the boundary)"
+        return rows + (" that the shrinking did not fit to" if self.rows == "held-out" else "")
+
+    def show(self, score: float) -> str:
+        return number(score) if self.model.task == "regress" else percent(score)
+
+
+def _describe(figures: Figures) -> str:
+    what = "a linear model" if figures.kernel == "linear" else count(figures.n_vectors, f"{figures.kernel} vector")
+    return what if figures.flash is None else f"{what} in {figures.precision}, at most {figures.flash:,} bytes"

@@ -1,0 +1,188 @@
+"""Choosing among small models: the best for a budget, for a number of vectors, or the smallest for a loss."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from svmkit.codegen.agreement import checked_plan
+from svmkit.codegen.plan import Plan
+from svmkit.codegen.sizes import flash_bound
+from svmkit.errors import SvmkitError
+from svmkit.fitting.shrinking.descent import LESSONS, fit
+from svmkit.fitting.shrinking.examples import Examples, Rows, count_outputs, gather, spare_vectors
+from svmkit.fitting.shrinking.judging import Judge
+from svmkit.fitting.shrinking.shapes import Shape, largest_shape, smallest_flash
+from svmkit.fitting.splits import holdout, target_strata
+from svmkit.model import Model
+from svmkit.report.wording import count
+from svmkit.types import Array, Cpu, Precision, Progress
+
+_PRECISIONS: tuple[Precision, ...] = ("int16", "int8", "float")  # by preference, where each holds as many vectors
+_FEWEST_ROWS, _MOST_ROWS = 10, 100_000
+_HELD_SHARE, _FEWEST_HELD, _MOST_HELD = 0.1, 20, 1000
+_ROWS_TO_OVERRULE = 1000  # with fewer, the held-out rows cannot show that a full model is beaten
+_CHECK_ROWS = 32
+_FAIR_LEAD, _CLEAR_LEAD = 0.5, 1.0  # standard errors; a smaller lead on few rows is mostly luck
+_HALVINGS = 2
+
+
+class Search:
+    def __init__(self, model: Model, rows: Rows, groups: Array | None, cpu: Cpu, seed: int, progress: Progress) -> None:
+        self.model, self.rows, self.groups = model, rows, groups
+        self.cpu, self.seed, self.progress = cpu, seed, progress
+        self._fitted: dict[Shape | None, Plan | None] = {}
+
+    def for_flash(self, budget: int) -> Plan:
+        if whole := self._as_it_is(budget):
+            return self._clearly_better(whole, budget) or whole
+        if plan := self._within(budget):
+            return plan
+        least = self.least_flash()
+        if budget >= least:
+            raise SvmkitError(f"no model in {budget:,} bytes could be exported faithfully: allow more with --flash")
+        raise SvmkitError(
+            f"no model of {self.model.n_features} features fits {budget:,} bytes on {self.cpu}: "
+            f"the smallest budget that works is --flash {least}"
+        )
+
+    def for_vectors(self, most: int) -> Plan:
+        model, n_scores = self.model, count_outputs(self.model)
+        if model.n_vectors <= most and (plan := self._as_it_is(np.inf)):
+            return plan
+        if model.kernel.name == "linear" and n_scores <= most and self._linear_plans:
+            return self._linear_plans[0]
+        for precision in ("int8", "int16", "float"):
+            if plan := self._best(Shape(precision, min(most, model.n_vectors), n_scores)):
+                return plan
+        raise SvmkitError(f"no model of {most} vectors could be exported faithfully: allow more with --vectors")
+
+    def for_loss(self, points: float) -> Plan:
+        def passing(budget: int) -> Plan | None:
+            plan = self._within(budget)
+            return plan if plan and self.judge.loss(plan) <= points else None
+
+        too_small = self.least_flash()
+        for enough in self.ladder():
+            if best := passing(enough):
+                for _ in range(_HALVINGS):
+                    middle = (too_small + enough) // 2
+                    if plan := passing(middle):
+                        best, enough = plan, middle
+                    else:
+                        too_small = middle
+                return best
+            too_small = enough
+        for plan in sorted(self._full_plans(np.inf), key=lambda plan: flash_bound(plan, self.cpu)):
+            if self.judge.loss(plan) <= points:
+                return plan
+        raise SvmkitError(f"no header loses as little as {points:g}: allow more with --max-loss")
+
+    def curve(self) -> list[Plan]:
+        return [plan for budget in self.ladder() if (plan := self._within(budget))]
+
+    def ladder(self) -> Iterator[int]:
+        """The least budget, then 2k, 4k and so on, for as long as more flash buys another model that is smaller."""
+        budget, last = self.least_flash(), None
+        full = min((flash_bound(plan, self.cpu) for plan in self._full_plans(np.inf)), default=np.inf)
+        while budget < full and (shape := largest_shape(self.model, budget, self.cpu, "int8")) != last:
+            yield budget
+            budget, last = 2 ** int(1.25 * budget).bit_length(), shape if shape.n_vectors else None
+
+    def least_flash(self) -> int:
+        least = min(smallest_flash(self.model, self.cpu, precision) for precision in _PRECISIONS)
+        return min([least, *(flash_bound(plan, self.cpu) for plan in (*self._linear_plans, *self._full_plans(least)))])
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.model, self._split[1], self.cpu, self.seed)
+
+    def _as_it_is(self, budget: float) -> Plan | None:
+        return next(self._full_plans(budget), None)
+
+    def _clearly_better(self, whole: Plan, budget: int) -> Plan | None:
+        """A model that fits only once rounded has to compete, or a smaller budget could give a better one."""
+        rounded = whole.precision != (self.model.precision or "float")
+        if not rounded or self.rows.truth is None or len(self.rows.X) < _ROWS_TO_OVERRULE:
+            return None
+        plan = self._within(budget)
+        return plan if plan and self.judge.loss(plan) < 0 and self.judge.lead(plan, whole) > _CLEAR_LEAD else None
+
+    def _full_plans(self, budget: float) -> Iterator[Plan]:
+        """The full model in each precision that fits and that export accepts, the most exact first."""
+        model = self.model
+        if model.kernel.name != "linear" and model.vectors.size > budget:
+            return
+        precisions: tuple[Precision, ...] = (model.precision or "float", "float", "int16", "int8")
+        for precision in dict.fromkeys(precisions):
+            if plan := self._exportable(replace(model, precision=precision, cpu=self.cpu), budget):
+                yield plan
+
+    def _exportable(self, model: Model, budget: float = np.inf) -> Plan | None:
+        with suppress(SvmkitError):
+            plan = checked_plan(model, model.precision)[0]
+            if flash_bound(plan, self.cpu) <= budget:
+                return plan
+        return None
+
+    def _within(self, budget: int) -> Plan | None:
+        linear = next((plan for plan in self._linear_plans if flash_bound(plan, self.cpu) <= budget), None)
+        if linear and self.model.kernel.name == "linear":
+            return linear
+        shapes = [largest_shape(self.model, budget, self.cpu, precision) for precision in _PRECISIONS]
+        # A precision that holds fewer vectors is tried only if export refuses the one before.
+        for shape in sorted(shapes, key=lambda shape: -shape.n_vectors):
+            if shape.n_vectors and (radial := self._best(shape)) and flash_bound(radial, self.cpu) <= budget:
+                return linear if linear and self._linear_will_do(linear, radial) else radial
+        return linear
+
+    def _best(self, shape: Shape | None) -> Plan | None:
+        """A model of this shape, or a linear one, by whichever lesson does best on the held-out rows."""
+        if shape not in self._fitted:
+            what, best = "a linear model" if shape is None else count(shape.n_vectors, "vector"), None
+            for lesson in LESSONS[: 1 if self.rows.truth is None else None]:
+                report = partial(self.progress, f"Fitting {what} to {lesson.source}")
+                small = fit(self.model, self._examples, shape, lesson, self.seed, report)
+                plan = self._exportable(replace(small, cpu=self.cpu, check_rows=self._check_rows))
+                if plan and (best is None or self.judge.lead(plan, best) > _FAIR_LEAD):
+                    best = plan
+            self._fitted[shape] = best
+        return self._fitted[shape]
+
+    @cached_property
+    def _linear_plans(self) -> list[Plan]:
+        """The best linear model in each precision. There is none for novelty: a plane cannot enclose the rows."""
+        best = None if self.model.task == "novelty" else self._best(None)
+        forms = [] if best is None else [replace(best.model, precision=precision) for precision in _PRECISIONS]
+        return [plan for plan in map(self._exportable, forms) if plan]
+
+    def _linear_will_do(self, linear: Plan, radial: Plan) -> bool:
+        """It is smaller and faster, so a draw is enough, if that holds on the far more numerous fitted rows too."""
+        lead = self.judge.lead(linear, radial)
+        if abs(lead) > _CLEAR_LEAD:
+            return lead > 0
+        return Judge(self.model, self._split[0], self.cpu, self.seed).lead(linear, radial) > -_CLEAR_LEAD
+
+    @cached_property
+    def _check_rows(self) -> Array:
+        if self.model.check_rows is not None:
+            return self.model.check_rows
+        return np.random.default_rng(self.seed).permutation(self._split[0].X)[:_CHECK_ROWS]
+
+    @cached_property
+    def _split(self) -> tuple[Rows, Rows]:
+        """The rows to fit to, and those held out to choose and to report by."""
+        rows, n_rows = self.rows, len(self.rows.X)
+        if n_rows < _FEWEST_ROWS:
+            raise SvmkitError(f"shrinking needs at least {_FEWEST_ROWS} rows, not {n_rows}: give it the training data")
+        share = min(np.clip(_HELD_SHARE * n_rows, _FEWEST_HELD, _MOST_HELD) / n_rows, 0.25)
+        strata = target_strata(rows.truth) if rows.truth is not None and self.model.task == "regress" else rows.truth
+        fitted, held = holdout(rows.X, strata, float(share), groups=self.groups, seed=self.seed)
+        return rows.take(np.random.default_rng(self.seed).permutation(fitted)[:_MOST_ROWS]), rows.take(held)
+
+    @cached_property
+    def _examples(self) -> Examples:
+        spare = spare_vectors(self.model, self.rows.X)  # of all the rows, so that no held-out one comes back this way
+        return gather(self.model, self._split[0], spare, np.random.default_rng(self.seed), self.progress)
