@@ -65,16 +65,17 @@ def command(
     reading = ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing)
     rows = read_for_model(data, model, reading, need_label=None)
     notice(*rows.notes)
+    inputs = rows.X if rows.windows is None else rows.windows
 
     results, left_out = [], {}
     with progress_bar() as progress:
         if port is not None:
-            results.append(verify_board(model, rows.X, rows.y, port=port, precision=precision, progress=progress))
+            results.append(verify_board(model, inputs, rows.y, port=port, precision=precision, progress=progress))
         else:
             cpu, precision = cpu or model.cpu or "host", precision or model.precision
             for each in [precision] if precision else get_args(Precision):
                 try:
-                    results.append(verify(model, rows.X, rows.y, precision=each, cpu=cpu, progress=progress))
+                    results.append(verify(model, inputs, rows.y, precision=each, cpu=cpu, progress=progress))
                 except (TooLarge, DoesNotFit) as error:
                     left_out[each] = str(error)
     if not results:

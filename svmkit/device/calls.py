@@ -12,6 +12,14 @@ WIRE_TYPES = {"float": "<f4", "int": "<i4", "int32_t": "<i4"}
 
 
 @dataclass(frozen=True)
+class Stream:
+    """The other way to call `NAME_predict_window`: `NAME_push` for each sample, then `NAME_predict_stream`."""
+
+    name: str
+    n_axes: int
+
+
+@dataclass(frozen=True)
 class Call:
     """`gives function(const takes *x)`, or with `n_outputs`, `void function(const takes *x, gives *out)`."""
 
@@ -20,6 +28,12 @@ class Call:
     n_inputs: int  # 0 for a function with no argument
     gives: str
     n_outputs: int = 0
+    stream: Stream | None = None
+
+    @property
+    def n_held(self) -> int:
+        """The numbers that a caller short of RAM holds at once."""
+        return self.stream.n_axes if self.stream else self.n_inputs
 
     @property
     def n_results(self) -> int:
@@ -40,6 +54,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Calls:
+    predict_input: Call  # what firmware calls on its readings: `predict`, or for a window model `_predict_window`
     predict: Call
     scores: Call
     in_range: Call
@@ -52,8 +67,14 @@ class Calls:
     @classmethod
     def of(cls, model: Model, name: str = "model") -> "Calls":
         size, regress = model.n_features, model.task == "regress"
+        predict = predict_input = Call(f"{name}_predict", "float", size, "float" if regress else "int")
+        if model.window is not None:
+            stream = Stream(name, len(model.window.axes))
+            n_inputs = model.window.length * stream.n_axes
+            predict_input = Call(f"{name}_predict_window", "float", n_inputs, predict.gives, stream=stream)
         return cls(
-            Call(f"{name}_predict", "float", size, "float" if regress else "int"),
+            predict_input,
+            predict,
             Call(f"{name}_scores", "float", size, "float", model.n_scores),
             Call(f"{name}_in_range", "float", size, "int"),
             Call(f"{name}_quantize", "float", size, "int32_t", size),

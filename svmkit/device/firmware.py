@@ -22,9 +22,9 @@ from svmkit.model import Model
 from svmkit.types import Precision, Progress, no_progress
 
 _NAME = "model"
-HANDSHAKE_SECONDS = 20.0
+HANDSHAKE_SECONDS = 15.0
 _LIBRARY_STACK = 48  # for the compiler's own routines and an interrupt, which -fstack-usage does not see
-_BITS_PER_BYTE = 100  # written and read back, with framing and waits, and a wide margin
+BITS_PER_BYTE = 100  # written and read back, with framing and waits, and a wide margin
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def _run_avrdude(firmware: Firmware, port: str) -> None:
     with TemporaryDirectory(prefix="svmkit-") as folder:
         path = Path(folder, "firmware.hex")
         path.write_text(firmware.hex)
-        seconds = HANDSHAKE_SECONDS + firmware.flash * _BITS_PER_BYTE / board.upload_baud
+        seconds = HANDSHAKE_SECONDS + firmware.flash * BITS_PER_BYTE / board.upload_baud
         try:
             done = run_tool([*command, "-D", "-U", f"flash:w:{path}:i"], Path.cwd(), seconds)
         except TimedOut:
@@ -100,7 +100,8 @@ def _run_avrdude(firmware: Firmware, port: str) -> None:
         else:
             if done.returncode == 0:
                 return
-            reason = complaint(done.stdout)
+            # avrdude reports, and carries on from, a port that has no reset line.
+            reason = complaint("\n".join(line for line in done.stdout.splitlines() if "TIOCMGET" not in line))
     raise SvmkitError(
         f"the upload to {port} failed ({reason}): check the cable, the port and --board (many Nano clones are nano-old)"
     )

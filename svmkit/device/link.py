@@ -71,7 +71,7 @@ class Link:
         for index, row in enumerate(call.encode(rows)):
             progress("running on the board", index / len(rows))
             for _ in range(_ATTEMPTS):
-                if (reply := self._ask(row.view("<u4"))) is not None:
+                if (reply := self._ask(row.view("<u4"), call.n_held)) is not None:
                     break
                 self._port.write(b"\n")  # ends whatever part of the row the board holds
                 self._settle()
@@ -83,15 +83,17 @@ class Link:
             replies[index] = reply
         return call.decode(replies[:, 0].tobytes()), replies[:, 1]
 
-    def _ask(self, words: Array) -> Array | None:
+    def _ask(self, words: Array, n_held: int) -> Array | None:
         """None if anything was lost or changed on the way there or back."""
-        text = words.astype(">u4").tobytes().hex().encode()
-        step = 8 * WORDS_PER_PIECE
+        samples = words.astype(">u4").reshape(-1, n_held)
+        starts = range(0, n_held, WORDS_PER_PIECE)
+        pieces = [sample[start : start + WORDS_PER_PIECE].tobytes().hex() for sample in samples for start in starts]
+        pieces[0] = "#" + pieces[0]
+        pieces[-1] += "\n"
         self._heard = b""
-        for start in range(0, len(text) + 1, step):
-            piece = text[start : start + step]
-            self._port.write(b"#" * (start == 0) + piece + b"\n" * (len(piece) < step))
-            if len(piece) == step and not self._expect(_PIECE_TAKEN, PIECE_SECONDS):
+        for piece in pieces:
+            self._port.write(piece.encode())
+            if not self._expect(_PIECE_TAKEN, PIECE_SECONDS):
                 return None
         found = self._expect(_ANSWER, ANSWER_SECONDS)
         if not found or not found[1]:

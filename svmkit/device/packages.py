@@ -15,6 +15,7 @@ from svmkit.device.calls import Calls
 from svmkit.device.sources import render
 from svmkit.errors import SvmkitError
 from svmkit.files import replacing, write_file
+from svmkit.model import Model
 
 Target = Literal["arduino", "cmake"]
 
@@ -70,23 +71,28 @@ def package_files(target: Target, header: str, plan: Plan, name: str) -> dict[st
 
 def template_values(plan: Plan, name: str) -> dict[str, object]:
     model, calls = plan.model, Calls.of(plan.model, name)
-    middle = (model.features.low + model.features.high) / 2
-    row = (
-        middle if model.check_rows is None else np.where(np.isfinite(model.check_rows[0]), model.check_rows[0], middle)
-    )
     return {
         "name": name,
         "NAME": name.upper(),
         "precision": plan.precision,
-        "call": calls.predict,
+        "call": calls.predict_input,
         "in_range": calls.in_range,
-        "example": [
-            (f"{np.float32(x)!s}f", comment_text(text)) for x, text in zip(row, model.features.names, strict=True)
-        ],
+        "example": [(f"{np.float32(value)!s}f", comment_text(text)) for value, text in _example(model)],
+        "window": model.window,
         "protocol": link.PROTOCOL,
         "baud": link.BAUD,
         "words_per_piece": link.WORDS_PER_PIECE,
     }
+
+
+def _example(model: Model) -> list[tuple[float, str]]:
+    """Plausible readings, each with its name: one row, or one sample for a window model."""
+    if model.window is not None:
+        names, known, default = model.window.axes, model.check_windows, np.zeros(len(model.window.axes))
+    else:
+        names, known, default = model.features.names, model.check_rows, (model.features.low + model.features.high) / 2
+    first = default if known is None or not len(known) else known.reshape(-1, len(names))[0]
+    return list(zip(np.where(np.isfinite(first), first, default), names, strict=True))
 
 
 def _write_zip(path: Path, name: str, files: dict[str, str]) -> None:

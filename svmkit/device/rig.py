@@ -17,12 +17,13 @@ from svmkit.device.cores import CORES
 from svmkit.device.image import Image, read_elf
 from svmkit.device.simulation import Simulator
 from svmkit.device.sources import render
-from svmkit.device.tools import Compiler, TooLarge, complaint, find_compiler, run_tool, stack_frames
+from svmkit.device.tools import Compiler, TooLarge, complaint, find_compiler, in_batches, run_tool, stack_frames
 from svmkit.errors import SvmkitError
 from svmkit.types import Array, Cpu, Progress, no_progress
 
 COUNTED_ROWS = 32
 _COUNTED_INSTRUCTIONS = 5_000_000  # counting is far slower than running, so slow functions get fewer rows
+_BATCH_ROWS = 64
 _HOST_SECONDS = 3600
 _AVR_CALLS = 32  # bytes of stack that the rig and the calls into library routines add to the largest frame
 
@@ -53,7 +54,6 @@ def run(
     """Run every row, and count the cost of up to `count` of them, drawn from all over `rows`."""
     rows = call.encode(rows)
     sample = np.random.default_rng(0).permutation(len(rows))[:count]
-    progress(f"compiling for {cpu}", 0.0)
     with _compiled(header, call, cpu, flags) as build:
         if cpu == "host":
             return _run_on_host(build, rows)
@@ -121,15 +121,17 @@ def _run_in_unicorn(
 ) -> tuple[bytes, int, list[int]]:
     from svmkit.device.emulation import Emulator
 
-    emulator = Emulator(build.compiler.core, image, build.call)
-    results: list[bytes] = []
-    for row in rows:
-        progress(f"running on {build.compiler.core.name}", len(results) / len(rows))
-        results.append(emulator.call(row.tobytes()))
+    def emulate(batch: Array) -> tuple[bytes, int]:
+        emulator = Emulator(core, image, build.call)
+        return b"".join(emulator.call(row.tobytes()) for row in batch), emulator.stack_used()
+
+    core = build.compiler.core
+    results, stacks = zip(*in_batches(emulate, rows, _BATCH_ROWS, core, progress), strict=True)
+    emulator = Emulator(core, image, build.call)
     costs: list[int] = []
     while len(costs) < len(sample) and sum(costs) < _COUNTED_INSTRUCTIONS:
         costs.append(emulator.count_instructions(rows[sample[len(costs)]].tobytes()))
-    return b"".join(results), emulator.stack_used(), costs
+    return b"".join(results), max(stacks), costs
 
 
 def _run_on_avr(

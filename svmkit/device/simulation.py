@@ -4,9 +4,8 @@ simavr has no way to feed a running chip, so rows are loaded with the firmware, 
 left, as many at a time as fit. Results come back through the UART. templates/rig/avr.c is the other side.
 """
 
-import os
 import re
-from concurrent.futures import ThreadPoolExecutor
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +14,7 @@ import numpy as np
 from svmkit.device.calls import Call
 from svmkit.device.cores import Core
 from svmkit.device.image import Image, intel_hex
-from svmkit.device.tools import TooLarge, complaint, find_tool, run_tool
+from svmkit.device.tools import TooLarge, complaint, find_tool, in_batches, run_tool
 from svmkit.errors import SvmkitError
 from svmkit.types import Array, Progress, no_progress
 
@@ -41,16 +40,11 @@ class Simulator:
     folder: Path
 
     def run(self, rows: Array, progress: Progress, clock: int = _EVERY_CYCLE) -> Simulated:
-        room = self.core.eeprom - 2 + self.core.flash - len(self.image.flash)
+        room = self.core.eeprom - len(self._preamble(0, clock)) + self.core.flash - len(self.image.flash)
         step = min(_BATCH_ROWS, room // max(4 * self.call.n_inputs, 1))
         if len(self.image.flash) > self.core.flash or step < 1:
             raise TooLarge(self.core.name, f"{self.core.flash:,} bytes of flash leave no room for a program to call it")
-        starts = range(0, len(rows), step)
-        parts = []
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            for part in pool.map(lambda start: self._batch(start, rows[start : start + step], clock), starts):
-                parts.append(part)
-                progress(f"running on {self.core.name}", len(parts) / len(starts))
+        parts = in_batches(lambda batch: self._batch(batch, clock), rows, step, self.core, progress)
         ticks = np.concatenate([part.ticks for part in parts])
         return Simulated(b"".join(part.results for part in parts), ticks, max(part.stack for part in parts))
 
@@ -62,14 +56,16 @@ class Simulator:
         wraps = np.round((1024 * slow_ticks - ticks) / 65536)
         return [int(cycles) for cycles in ticks + 65536 * wraps - _TIMER_READ]
 
-    def _batch(self, start: int, rows: Array, clock: int) -> Simulated:
-        stream = bytes([len(rows), clock]) + rows.tobytes()
+    def _preamble(self, n_rows: int, clock: int) -> bytes:
+        return bytes([n_rows, clock]).ljust(self.core.eeprom if self.call.stream else 0)
+
+    def _batch(self, rows: Array, clock: int) -> Simulated:
+        stream = self._preamble(len(rows), clock) + rows.tobytes()
         firmware = intel_hex(self.image.flash + stream[self.core.eeprom :]).splitlines(keepends=True)[:-1]
-        name = f"batch{start}.hex"
+        name = f"batch{threading.get_ident()}.hex"
         (self.folder / name).write_text("".join(firmware) + intel_hex(stream[: self.core.eeprom], _EEPROM_ADDRESS))
         command = [find_tool("simavr"), "-m", self.core.name, "-f", "16000000", name]
         output = run_tool(command, self.folder, _BATCH_SECONDS).stdout
-        (self.folder / name).unlink()
         answer = bytes.fromhex("".join(re.findall(r"<([0-9a-f]*)>", output)))
         width = 4 * self.call.n_results + 2
         if len(answer) != len(rows) * width + 4:

@@ -1,15 +1,22 @@
 """Finding and running compilers and the other outside programs."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeVar
 
 from svmkit.device.cores import Core
 from svmkit.errors import SvmkitError
+from svmkit.types import Array, Progress
+
+T = TypeVar("T")
 
 # Per family: the names that its GCC goes by, and Debian's packages for it.
 _GCC = {
@@ -90,6 +97,17 @@ def run_tool(command: list[str], folder: Path, seconds: float) -> subprocess.Com
         raise TimedOut(f"{Path(command[0]).name} did not finish in {seconds:.0f} s, and was stopped") from None
     except OSError as error:
         raise SvmkitError(f"cannot run {command[0]}: {error.strerror}") from None
+
+
+def in_batches(emulate: Callable[[Array], T], rows: Array, size: int, core: Core, progress: Progress) -> list[T]:
+    """An emulator for each batch of rows, as many at a time as there are processors."""
+    batches = [rows[start : start + size] for start in range(0, len(rows), size)]
+    results: list[T] = []
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for result in pool.map(emulate, batches):
+            results.append(result)
+            progress(f"running on {core.name}", len(results) / len(batches))
+    return results
 
 
 def stack_frames(folder: Path) -> list[int]:

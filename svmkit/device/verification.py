@@ -68,11 +68,14 @@ def verify(
     cpu: Cpu | None = None,
     progress: Progress = no_progress,
 ) -> Verification:
-    """Compile the model's header at -Os and run every row on a core: the one that it was shrunk for, else the host."""
+    """Compile the model's header at -Os and run every row on a core: the one that it was shrunk for, else the host.
+
+    For a window model, `X` holds raw samples: windows x samples x axes.
+    """
     cpu = cpu or model.cpu or "host"
     if cpu not in CORES:
         raise SvmkitError(f"there is no core {cpu!r}: choose from {', '.join(CORES)}")
-    X, y = _checked(model, X, y)
+    inputs, X, y = _checked(model, X, y)
     plan = make_plan(model, precision)
     header, calls = render(plan, "model"), Calls.of(model)
 
@@ -82,7 +85,7 @@ def verify(
         except TooLarge:
             return None  # a chip with room for the prediction may have none for, say, 325 scores
 
-    run = rig.run(header, calls.predict, X, cpu, progress=progress)
+    run = rig.run(header, calls.predict_input, inputs, cpu, progress=progress)
     scores, self_test = results(calls.scores, X), results(calls.self_test, np.empty((1, 0)))
     expected_scores = model.plain_scores(X)
     exact = None
@@ -122,26 +125,31 @@ def verify_board(
     progress: Progress = no_progress,
 ) -> Verification:
     """Stream every row to a board that runs the serial responder, once it has shown that it holds this model."""
-    X, y = _checked(model, X, y)
+    inputs, X, y = _checked(model, X, y)
     with connect(port) as link:
         progress("waiting for the board", 0.0)
         held = link.greet(fingerprint(model))
         if precision not in (None, held):
             raise SvmkitError(f"the board on {port} holds this model in {held}: flash {precision}, or drop --precision")
-        answers, times = link.predict(Calls.of(model).predict, X, progress)
+        answers, times = link.predict(Calls.of(model).predict_input, inputs, progress)
     figures = _judged(model, answers, model.decide(model.plain_scores(X)), y)
     return Verification(
         held, **figures, self_test=True, microseconds=float(times.mean()), worst_microseconds=int(times.max())
     )
 
 
-def _checked(model: Model, X: Any, y: Any) -> tuple[Array, Array | None]:
-    X = model.rows(X)
+def _checked(model: Model, X: Any, y: Any) -> tuple[Array, Array, Array | None]:
+    """What firmware would pass in, the features that the model makes of it, and the labels."""
+    if model.window is None:
+        inputs = X = model.rows(X)
+    else:
+        inputs = as_numbers(X)
+        X = model.window.extract(inputs)
     if not len(X):
         raise SvmkitError("there are no rows to verify the model on")
     if y is not None and (y := np.asarray(y)).shape != (len(X),):
         raise SvmkitError(f"there are {len(X)} rows, but y has shape {y.shape}: give one label for each row")
-    return X, y
+    return inputs, X, y
 
 
 def _judged(model: Model, answers: Array, expected: Array, y: Array | None) -> dict[str, Any]:

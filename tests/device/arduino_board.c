@@ -46,8 +46,8 @@ static void reset(avr_t *avr)
 int main(int argc, char **argv)
 {
     avr_t *avr = avr_make_mcu_by_name(argv[1]);
-    int was_closed = 1, nothing_heard = 0, holding = 0;
-    uint8_t held;
+    int was_closed = 1, n_received = 0, n_given = 0;
+    static uint8_t received[1 << 22]; /* since the port was opened */
 
     avr_init(avr);
     avr->frequency = 1000 * CYCLES_PER_MILLISECOND;
@@ -69,19 +69,16 @@ int main(int argc, char **argv)
         }
         if (was_closed) {
             reset(avr);
-            was_closed = 0;
-            nothing_heard = 1;
+            was_closed = n_received = n_given = 0;
         }
-        if (nothing_heard && read(0, &byte, 1) == 1) {
-            if (byte == STK500_SYNC || byte == STK500V2_START) reset(avr);
-            nothing_heard = 0;
-            holding = 1;
-            held = byte;
+        while (n_received < (int)sizeof received && read(0, &received[n_received], 1) == 1) {
+            n_received++;
+            if (received[0] == STK500V2_START ? n_received == 1 : received[0] == STK500_SYNC && n_received == 4) reset(avr);
         }
-        while (uart_has_room && (holding || (!nothing_heard && read(0, &held, 1) == 1))) {
-            avr_raise_irq(uart(avr, UART_IRQ_INPUT), held);
-            holding = 0;
-        }
+        /* avrdude sends two commands whose answers it throws away. Dropping them keeps a late answer, on a busy
+         * computer, from being taken for the next one's. */
+        if (received[0] == STK500_SYNC && n_given < 4) n_given = n_received < 4 ? n_received : 4;
+        while (uart_has_room && n_given < n_received) avr_raise_irq(uart(avr, UART_IRQ_INPUT), received[n_given++]);
         for (avr_cycle_count_t end = avr->cycle + CYCLES_PER_MILLISECOND; avr->cycle < end;) {
             if (avr_run(avr) == cpu_Crashed) return 1;
         }

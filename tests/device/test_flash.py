@@ -10,13 +10,19 @@ import serial
 
 from svmkit.device import firmware, tools
 from svmkit.device.verification import verify_board
-from tests.device.emulated_boards import arduino, microbit, pty
+from tests.device.emulated_boards import arduino, microbit, on_pty, pty
 from tests.support import ROOT, require_tools, run
 
 
 @pytest.fixture(autouse=True)
 def _tools():
     require_tools("avr-gcc", "avrdude", "simavr", "arm-none-eabi-gcc")
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(firmware, "HANDSHAKE_SECONDS", 2.0)
+    monkeypatch.setattr(firmware, "BITS_PER_BYTE", 0)
 
 
 def succeed(*arguments):
@@ -27,7 +33,7 @@ def succeed(*arguments):
 
 def fail(*arguments):
     done = run(*arguments)
-    assert (done.status, done.err.count("error: ")) == (1, 1), done.err
+    assert (done.status, len(re.findall("(?m)^error: ", done.err))) == (1, 1), done.err
     return done.err.splitlines()[-1]
 
 
@@ -105,9 +111,8 @@ def test_a_model_too_large_never_touches_the_board(example, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_silent_board_a_busy_port_and_a_missing_avrdude(example, tmp_path, monkeypatch):
+def test_a_silent_board_a_busy_port_and_a_missing_avrdude(example, tmp_path, monkeypatch, impatient):
     command, which = ["flash", example("iris").file, "--board", "uno", "--port"], shutil.which
-    monkeypatch.setattr(firmware, "HANDSHAKE_SECONDS", -3.0)
     assert "cannot open" in fail(*command, tmp_path / "ttyUSB9")
     with pty() as (_, port):
         assert "did not answer" in fail(*command, port)
@@ -115,6 +120,11 @@ def test_a_silent_board_a_busy_port_and_a_missing_avrdude(example, tmp_path, mon
             assert "is busy" in fail(*command, port)
         monkeypatch.setattr(tools.shutil, "which", lambda name: None if name == "avrdude" else which(name))
         assert "apt install avrdude" in fail(*command, port)
+
+
+def test_a_cable_pulled_during_the_upload(example, impatient):
+    with on_pty(["sh", "-c", "until head -c 1 | grep -q 0; do sleep 0.05; done"]) as port:
+        assert "the upload to" in fail("flash", example("iris").file, "--board", "uno", "--port", port)
 
 
 @pytest.mark.parametrize(

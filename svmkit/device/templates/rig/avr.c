@@ -1,6 +1,7 @@
 /* Runs a batch of rows in simavr.
  *
  * In:  the number of rows, Timer 1's clock choice and the rows, in the EEPROM and then in the flash after this program.
+ *      Windows are in the flash alone.
  * Out: per row the results and the timer's ticks; then the bytes of stack used, and of RAM never touched.
  */
 #include <avr/eeprom.h>
@@ -12,7 +13,9 @@
 #define PAINT 0xA5
 
 extern uint8_t __heap_start, __data_load_end;
+{% if not call.stream %}
 static rig_input x[RIG_INPUTS ? RIG_INPUTS : 1];
+{% endif %}
 static rig_result out[RIG_RESULTS];
 
 static __attribute__((noinline)) uint8_t next_byte(void)
@@ -48,8 +51,12 @@ int main(void)
 
     TCCR1B = next_byte();
     UCSR0B = _BV(TXEN0);
+{% if call.stream %}
+    for (uint32_t x = pgm_get_far_address(__data_load_end); rows--; x += sizeof(float) * (uint32_t)RIG_INPUTS) {
+{% else %}
     while (rows--) {
         for (uint16_t i = 0; i != sizeof x[0] * RIG_INPUTS; i++) ((uint8_t *)x)[i] = next_byte();
+{% endif %}
         for (deepest = &__heap_start; deepest <= top; deepest++) *deepest = PAINT;
         TCNT1 = 0;
         TIFR1 = _BV(TOV1);

@@ -2,7 +2,26 @@
 #include "header.h"
 #include "call.h"
 
-{% if call.n_outputs %}
+{% if call.stream and core.family == "avr" %}
+{% set name = call.stream.name %}
+{{ call.gives }} rig_call(uint32_t window)
+{
+    static {{ name }}_state state;
+    float sample[{{ call.n_held }}];
+
+    {{ name }}_reset(&state);
+    for (uint16_t left = {{ call.n_inputs // call.n_held }}u; left != 0u; left--) {
+#if FLASHEND > 0xFFFF
+        memcpy_PF(sample, window, sizeof sample);
+#else
+        memcpy_P(sample, (const void *)(uint16_t)window, sizeof sample);
+#endif
+        window += sizeof sample;
+        (void){{ name }}_push(&state, sample);
+    }
+    return {{ name }}_predict_stream(&state);
+}
+{% elif call.n_outputs %}
 void rig_call(const rig_input *x, rig_result *out) { {{ call.function }}(x, out); }
 {% elif call.n_inputs %}
 {{ call.gives }} rig_call(const rig_input *x) { return {{ call.function }}(x); }

@@ -4,14 +4,15 @@
  *     5.1, 3.5, ...   the answer and the time that it took, as text
  *     #WORD...        =ANSWER MICROSECONDS CRC, with no spaces
  *
- * A word is 32 bits as 8 hexadecimal digits, so floats arrive exactly. A dot is sent after every {{ words_per_piece }} words,
- * and a sender that waits for it cannot overflow a 64-byte buffer.
+ * A word is 32 bits as 8 hexadecimal digits, so floats arrive exactly. A dot is sent after every {{ words_per_piece }} words
+ * of a {{ "sample" if call.stream else "row" }} and at its end, and a sender that waits for it cannot overflow a 64-byte buffer.
  * The CRC-32 covers the words received and the two sent.
  */
 #include "{{ name }}_serial.h"
 #include "{{ name }}.h"
 
 #define N_INPUTS {{ call.n_inputs }}u
+#define N_HELD {{ call.n_held }}u{{ " /* one sample: a whole window may not fit in RAM */" if call.stream }}
 #define WORDS_PER_PIECE {{ words_per_piece }}u
 
 typedef union {
@@ -21,13 +22,18 @@ typedef union {
 
 static const {{ name }}_serial_hooks *port;
 static uint8_t self_test_passed;
-static float row[N_INPUTS];
+static float row[N_HELD];
+{% if call.stream %}
+static {{ name }}_state stream;
+{% endif %}
 
 /* The line so far. Bytes are parsed as they come, so that a long line needs no buffer. */
 static struct {
     char first;
     uint8_t spoiled;
+    unsigned held;
     uint32_t count;
+    uint32_t microseconds;
     uint32_t crc;
 } line;
 
@@ -122,8 +128,17 @@ static void clear(void *state, uint8_t size)
 
 static void store(float value)
 {
-    if (line.count < N_INPUTS) row[line.count] = value;
+    row[line.held++] = value;
     line.count++;
+    if (line.held == N_HELD) {
+{% if call.stream %}
+        uint32_t start = port->microseconds();
+        if (line.count == N_HELD) {{ name }}_reset(&stream);
+        (void){{ name }}_push(&stream, row);
+        line.microseconds += port->microseconds() - start;
+{% endif %}
+        line.held = 0u;
+    }
     clear(&number, sizeof number);
 }
 
@@ -137,7 +152,7 @@ static void take_exact(char c)
     next.bits = number.digits;
     add_to_crc(next.bits);
     store(next.value);
-    if (line.count % WORDS_PER_PIECE == 0u) port->write_byte('.');
+    if (line.held % WORDS_PER_PIECE == 0u) port->write_byte('.');
 }
 
 static void end_typed_number(void)
@@ -192,8 +207,8 @@ static void take_typed(char c)
 static void answer_row(void)
 {
     uint32_t start = port->microseconds();
-    volatile {{ call.gives }} answer = {{ call.function }}(row); /* volatile keeps the work between the two readings */
-    uint32_t elapsed = port->microseconds() - start;
+    volatile {{ call.gives }} answer = {{ name ~ "_predict_stream(&stream)" if call.stream else call.function ~ "(row)" }}; /* volatile keeps the work between the two readings */
+    uint32_t elapsed = line.microseconds + (port->microseconds() - start);
 
     if (line.first == '#') {
         word result;
