@@ -32,7 +32,7 @@ def command(
     if data is not None:
         from svmkit.data.reading import ReadOptions, read_training
 
-        rows = read_training([data], ReadOptions(label=label, ignore=tuple(ignore or ()), task=model.task))
+        rows = read_training([data], ReadOptions(label=label, ignore=ignore, task=model.task))
         notice(*rows.notes)
         model = load_libsvm(file, ranges, n_features=features, data=rows)
     model.save(output)

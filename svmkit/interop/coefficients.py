@@ -3,6 +3,7 @@
 The table has a column per vector, grouped by class, and a row for each class other than that vector's own.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,19 @@ class Table(NamedTuple):
     coefficients: Array
     vectors: Array  # for each column, the index of its vector in the model
     counts: Array  # columns per class
+
+
+def with_zero_losing(model: Model) -> Model:
+    """LIBSVM gives a score of exactly 0 to a pair's second class. Intercepts lower by their last bit do the same.
+
+    It matters where rho is 0, since an RBF score is then exactly 0 wherever no vector reaches.
+    """
+    return model if model.task == "regress" else replace(model, intercepts=np.nextafter(model.intercepts, -np.inf))
+
+
+def rho_of(model: Model) -> Array:
+    """The reverse of `with_zero_losing`, in LIBSVM's sign."""
+    return -(model.intercepts if model.task == "regress" else np.nextafter(model.intercepts, np.inf))
 
 
 def from_table(coefficients: Array, vector_classes: Array) -> Alphas:

@@ -9,7 +9,7 @@ from svmkit.consistency import check_model
 from svmkit.decision import Calibration
 from svmkit.errors import SvmkitError, needs_extra
 from svmkit.features import Layout, as_numbers
-from svmkit.interop.coefficients import from_table
+from svmkit.interop.coefficients import from_table, with_zero_losing
 from svmkit.interop.dense import dense
 from svmkit.interop.ranges import blank_features, with_estimated_ranges, with_measured_ranges
 from svmkit.kernel import Kernel
@@ -44,8 +44,10 @@ def from_sklearn(fitted: Any, X: Any = None) -> Model:
     steps, last = _unwrap(fitted)
     if isinstance(last, OneVsRestClassifier):
         steps, model = _one_vs_rest(steps, last)
-    else:
+    elif isinstance(last, _LINEAR):
         model = _convert(steps, last)
+    else:
+        model = with_zero_losing(_convert(steps, last))
     if (names := getattr(steps[0] if steps else last, "feature_names_in_", None)) is not None:
         model = replace(model, features=blank_features(model.n_features, names), layout=Layout(named=True))
     if X is not None:
@@ -137,7 +139,7 @@ def _kernel_parts(estimator: Any, sign: float) -> dict[str, Any]:
     table = sign * as_numbers(estimator.dual_coef_)
     parts = {
         "kernel": Kernel(estimator.kernel, float(estimator._gamma), int(estimator.degree), float(estimator.coef0)),
-        "vectors": dense(estimator.support_vectors_, "the support vectors").copy(),
+        "vectors": dense(estimator.support_vectors_, "support_vectors_").copy(),
         "source_rows": estimator.support_.astype(np.int64),
         "record": Record(
             "imported",

@@ -1,19 +1,20 @@
 """Models to and from the files of LIBSVM's `svm-train` and `svm-scale`."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from svmkit.data.dataset import Dataset
+from svmkit.data.limits import check_size
+from svmkit.data.roles import sparse_indices
 from svmkit.decision import Calibration
 from svmkit.errors import SvmkitError
 from svmkit.files import replacing
 from svmkit.interop import libsvm_text
-from svmkit.interop.coefficients import from_table, to_table
-from svmkit.interop.dense import check_size
+from svmkit.interop.coefficients import from_table, rho_of, to_table, with_zero_losing
 from svmkit.interop.libsvm_text import FORMULATIONS, KERNEL_PARAMETERS, KERNELS, ModelText, RangeText
 from svmkit.interop.ranges import blank_features, with_estimated_ranges, with_measured_ranges
 from svmkit.model import NOVELTY_CLASSES, Model, Record
@@ -42,10 +43,10 @@ def load_libsvm(
     first_index = int(indices.min(initial=1))  # 0 in files that scikit-learn's dump_svmlight_file started
     needed = int(indices.max(initial=1)) + 1 - first_index
     n_features = n_features or (needed if data is None else data.X.shape[1])
-    if not needed <= n_features <= libsvm_text.MAX_FEATURES + 1:
-        raise SvmkitError(f"{path} uses {needed} features, which does not fit {n_features}: check --features or --data")
-    check_size(f"the vectors of {path}", text.coefficients.shape[1], n_features)
-    model, bounds = _model(text, n_features, first_index), None
+    if n_features < needed:
+        raise SvmkitError(f"{path} uses {needed} features, not {n_features}: check --features or --data")
+    check_size(str(path), text.coefficients.shape[1], n_features)
+    model, bounds = with_zero_losing(_model(text, n_features, first_index)), None
     with np.errstate(all="ignore"):
         if ranges is not None:
             model, bounds = _with_scaling(model, ranges, first_index)
@@ -70,7 +71,7 @@ def _model(text: ModelText, n_features: int, first_index: int) -> Model:
     return Model(
         task=task,
         rule="value" if task == "regress" else "sign" if len(classes) == 2 else "vote",
-        features=blank_features(n_features),
+        features=blank_features(n_features, (f"x{first_index + column}" for column in range(n_features))),
         transform=Transform("none", zeros, zeros, np.ones(n_features)),
         kernel=text.kernel,
         vectors=vectors,
@@ -115,9 +116,11 @@ def save_libsvm(model: Model, path: Path, range_path: Path | None = None) -> lis
         raise SvmkitError(f"the model and its ranges cannot both go to {path}: name another file with --range")
     _check_expressible(model)
     labels = _labels(model)
+    # A model that came from a sparse file keeps that file's indices.
+    indices = range(1, model.n_features + 1) if model.layout.named else sparse_indices(model.features.names)
     with replacing(path) as model_file, replacing(range_path) as range_file:
-        model_file.writelines(f"{line}\n".encode() for line in _model_lines(model, labels))
-        range_file.writelines(f"{line}\n".encode() for line in _range_lines(model.transform))
+        model_file.writelines(f"{line}\n".encode() for line in _model_lines(model, labels, indices))
+        range_file.writelines(f"{line}\n".encode() for line in _range_lines(model.transform, indices))
     notes = [f"Wrote {path} for svm-predict, and {range_path} for svm-scale -r, which raw rows must go through first."]
     if model.task != "regress" and [str(label) for label in labels] != [name.lstrip("+") for name in model.class_names]:
         pairs = ", ".join(f"{label} = {name}" for label, name in zip(labels, model.class_names, strict=True))
@@ -130,6 +133,7 @@ def _check_expressible(model: Model) -> None:
         (model.kernel.name == "custom", "kernel of your own", "use rbf, linear, poly or sigmoid"),
         (model.rule == "argmax", "one-vs-rest models", "use a one-vs-one model"),
         (model.transform.projection is not None, "PCA", "train without --pca"),
+        (model.window is not None, "windows", "train on a table of features"),
         (model.transform.clip_low is not None, "clipping", "train without --clip"),
     ):
         if present:
@@ -145,7 +149,7 @@ def _labels(model: Model) -> list[int]:
     return list(range(model.n_classes))
 
 
-def _model_lines(model: Model, labels: list[int]) -> Iterator[str]:
+def _model_lines(model: Model, labels: list[int], indices: Sequence[int]) -> Iterator[str]:
     table = to_table(model)
     formulation = model.record.formulation or _USUAL_FORMULATIONS[model.task]
     yield "svm_type " + next(word for word, ours in FORMULATIONS.items() if ours == formulation)
@@ -154,7 +158,7 @@ def _model_lines(model: Model, labels: list[int]) -> Iterator[str]:
         yield f"{parameter} {getattr(model.kernel, parameter)}"
     yield f"nr_class {len(table.counts)}"
     yield f"total_sv {len(table.vectors)}"
-    yield "rho " + _spaced(-model.intercepts)
+    yield "rho " + _spaced(rho_of(model))
     if model.task == "classify":
         yield "label " + _spaced(labels)
         if model.calibration is not None:
@@ -163,15 +167,17 @@ def _model_lines(model: Model, labels: list[int]) -> Iterator[str]:
         yield "nr_sv " + _spaced(table.counts)
     yield "SV"
     for coefficients, vector in zip(table.coefficients.T, table.vectors, strict=True):
-        entries = (f"{index}:{value}" for index, value in enumerate(model.vectors[vector].tolist(), 1) if value)
+        entries = (
+            f"{index}:{value}" for index, value in zip(indices, model.vectors[vector].tolist(), strict=True) if value
+        )
         yield _spaced([*coefficients.tolist(), *entries, ""])
 
 
-def _range_lines(transform: Transform) -> Iterator[str]:
+def _range_lines(transform: Transform, indices: Sequence[int]) -> Iterator[str]:
     """Any scaler is told by the raw values that it sends to -1 and 1, since `svm-scale` does not clip."""
     yield "x"
     yield "-1 1"
-    for index, (offset, factor) in enumerate(zip(transform.offset, transform.factor, strict=True), 1):
+    for index, offset, factor in zip(indices, transform.offset, transform.factor, strict=True):
         reach = 1 / factor if factor else 0.0
         yield _spaced([index, offset - reach, offset + reach])
 

@@ -13,13 +13,12 @@ from typing import TextIO
 import numpy as np
 
 from svmkit.consistency import MAX_DEGREE
+from svmkit.data.limits import MAX_CLASSES, MAX_COLUMNS
 from svmkit.errors import SvmkitError
 from svmkit.kernel import Kernel
 from svmkit.types import Array, KernelName
 
 MAX_CHARACTERS = 2**29
-MAX_FEATURES = 100_000
-MAX_CLASSES = 1000
 _MAX_LINE = 2**24  # holds the rho of MAX_CLASSES classes
 
 FORMULATIONS = {
@@ -203,8 +202,8 @@ def _read_vectors(lines: _Lines, count: int, width: int) -> tuple[Array, Array, 
 
 
 def _feature_index(digits: str) -> int:
-    if len(digits) > 18 or int(digits) > MAX_FEATURES:
-        raise SvmkitError(f"feature {digits:.20} is over the limit of {MAX_FEATURES:,}: renumber the features in use")
+    if len(digits) > 18 or int(digits) > MAX_COLUMNS:
+        raise SvmkitError(f"feature {digits:.20} is over the limit of {MAX_COLUMNS:,}: renumber the features in use")
     return int(digits)
 
 

@@ -106,7 +106,7 @@ def test_import_then_export_gives_svm_predicts_answers(tool, kind, labels, kerne
     assert len(set(expected)) > 1
     assert_answers(model, X_test, expected)
     assert model.in_range(X).all()
-    save_libsvm(model, Path("back"))
+    assert run("export", "m.svmk", "--target", "libsvm", "-o", "back").status == 0
     assert_answers(model, X_test, svm_predict(tool, X_test, "back", "back.range"))
 
 
@@ -117,6 +117,17 @@ def test_tied_votes_go_libsvms_way_when_labels_are_unsorted(tool):
     votes = np.sort(count_votes(model.scores(X_test), 5))
     assert (votes[:, -1] == votes[:, -2]).sum() > 20
     assert_answers(model, X_test, svm_predict(tool, X_test, "model", "ranges"))
+
+
+@pytest.mark.parametrize("imported", [True, False])
+def test_a_score_of_exactly_zero_goes_the_same_way_in_both(tool, imported):
+    X, y, between = np.array([[1.0], [3.0]]), np.array([5, 6]), np.array([[2.0]])
+    model = svm_train(tool, X, y, "-g 5000") if imported else svmkit.train(X, y, C=1, gamma=5000)
+    assert abs(model.scores(between)) < 1e-300
+    save_libsvm(model, Path("back"))
+    for files in [("back", "back.range"), ("model", "ranges")][: 1 + imported]:
+        assert_answers(model, between, svm_predict(tool, between, *files))
+    assert "model_predict" in svmkit.export_c(model, "int16")
 
 
 def test_a_scaled_target_comes_back_in_its_own_units(tool):
@@ -134,6 +145,31 @@ def test_two_class_probabilities_survive_both_ways(tool):
     for name, ranges in (("model", "ranges"), ("back", "back.range")):
         expected = svm_predict(tool, X, name, ranges, "-b 1")[:, 1:]
         np.testing.assert_allclose(model.probabilities(X)[clear], expected[clear], atol=0.005)
+
+
+@pytest.mark.parametrize("task", ["classify", "regress", "novelty"])
+@pytest.mark.parametrize("scale", ["standard", "minmax", "none"])
+@pytest.mark.parametrize("setting", [{"C": 2}, {"nu": 0.3}], ids=["C", "nu"])
+def test_a_model_that_svmkit_trained_runs_in_svm_predict(tool, task, scale, setting):
+    labels = [30, -2, 10] if task == "classify" else None
+    (X, y), X_test = make_rows(90, labels, 0), make_rows(200, labels, 1)[0]
+    if scale == "none":
+        X[:, 0], X_test[:, 0] = X[:, 0] / 40 - 2500, X_test[:, 0] / 40 - 2500
+    y, setting = (None, {"nu": setting.get("nu")}) if task == "novelty" else (y, setting)
+    model = svmkit.train(X, y, task=task, scale=scale, gamma=0.3, **setting)
+    save_libsvm(model, Path("out"))
+    expected = svm_predict(tool, X_test, "out", "out.range")
+    assert_answers(model, X_test, expected)
+    assert_answers(load_libsvm("out", "out.range"), X_test, expected)
+
+
+def test_the_commands_read_the_files_that_svm_predict_reads(tool):
+    X, y = make_rows(90, [4, -1, 2], 0)
+    svm_train(tool, X, y, "")
+    assert run("import", "model", "--range", "ranges", "--data", "train", "-o", "m.svmk").status == 0
+    np.testing.assert_allclose(svmkit.load("m.svmk").features.high, X.max(axis=0))
+    expected = svm_predict(tool, make_rows(50, [4, -1, 2], 1)[0], "model", "ranges")
+    assert [int(label) for label in run("predict", "m.svmk", "test").out.split()[1:]] == list(expected)
 
 
 def test_text_labels_are_numbered_and_named(tool):
@@ -171,6 +207,8 @@ def test_features_may_count_from_zero_or_be_absent_from_every_vector(tmp_path):
     expected = np.exp(-0.5 * 1.25) - np.exp(-0.5 * 0.75**2) - 0.25
     assert load_libsvm(tmp_path / "one").scores([0, 0]) == pytest.approx(expected)
     assert load_libsvm(tmp_path / "zero").scores([0, 0]) == pytest.approx(expected)
+    save_libsvm(load_libsvm(tmp_path / "zero"), tmp_path / "back")
+    assert "1.0 0:0.5 1:-1.0" in (tmp_path / "back").read_text()
     wider = load_libsvm(tmp_path / "one", n_features=3)
     assert wider.scores([0, 0, 2]) + 0.25 == pytest.approx((expected + 0.25) * np.exp(-2))
 
@@ -199,7 +237,7 @@ BAD_FILES = {
     "beyond 1e100": (SMALL.replace("0.75", "1e300"), None),
     "rising index": (SMALL.replace("1:0.5", "3:0.5"), None),
     "feature 2000000000 is over": (SMALL.replace("2:0.75", "2000000000:1"), None),
-    "5,002 x 99,999": (WIDE, None),
+    "5,002 rows of 99,999": (WIDE, None),
     "expected x": (SMALL, SMALL),
     "feature 2, which has no range": (SMALL, "x\n-1 1\n1 0 5\n"),
     "expected 2 numbers": (SMALL, "x\n-1 1\n1 0 5\n2 0"),
