@@ -66,7 +66,7 @@ def _choose_sums(
     bits = 64 if recipe.long_sums else 32
     broken = model.non_finite_score if model.task == "novelty" else 0.0
     totals = np.bincount(rows, np.abs(values), model.n_scores) * largest + np.abs(intercepts)
-    bound = max(float(totals.max()), -broken, 2.0**-60)
+    bound = max(float(totals.max()), -2 * broken, 2.0**-60)
     if not bound < 1e300:
         raise DoesNotFit
     most = INT32_MAX - 1 if recipe.wide else 127 if recipe.byte_weights else 32767
@@ -86,7 +86,7 @@ def _choose_sums(
     if not recipe.wide and scale - shift > 16:
         scale = shift + 16
         whole = rounded(np.ldexp(values, scale))
-    seen = max(min(bound, _HEADROOM * largest_score), -broken, 2.0**-60)
+    seen = max(min(bound, _HEADROOM * largest_score), -2 * broken, 2.0**-60)
     output_shift = min(max(shift - floor_log2(INT32_MAX / seen), 0), 62) if bits == 64 else 0
     if not -96 <= shift - output_shift <= 126 or scale - shift > 62:
         raise DoesNotFit
@@ -120,13 +120,13 @@ class _KernelBuilder:
         inputs, kernel, worth = self._rbf() if model.kernel.name == "rbf" else self._dot_product()
         alphas = kernel.terms.alphas
         largest = ONE + 8 if recipe.wide else 65535
-        values = alphas.values * worth
+        values = alphas.values * worth[alphas.columns]
         whole, sums = _choose_sums(model, recipe, values, alphas.rows, largest, model.intercepts, largest_score)
         kernel = replace(kernel, terms=replace(kernel.terms, alphas=replace(alphas, values=whole)))
         return FixedPlan(model, recipe.precision, recipe.wide, inputs, sums, kernel=kernel)
 
-    def _rbf(self) -> tuple[Inputs, FixedKernel, float]:
-        """The inputs, the kernel with real coefficients, and what 1 in a kernel value is worth."""
+    def _rbf(self) -> tuple[Inputs, FixedKernel, Array]:
+        """The inputs, the kernel with real coefficients, and what 1 in each vector's kernel value is worth."""
         wide, table_bits = self.recipe.wide, 5 if is_compact(self.model) else 6
         length = 1 / math.sqrt(self.model.kernel.gamma * LOG2_E)  # the distance at which the kernel is a half
         farthest = 1.01 * float(np.linalg.norm(self.terms.vectors - self.central, axis=1).max()) / length
@@ -148,19 +148,20 @@ class _KernelBuilder:
         dot_shift = math.ceil(math.log2(steps.max())) + 1
         gains, zeros, codes, steps = self._round(vectors, steps, 2.0 ** (dot_shift - 1))
         moved = (codes - zeros) * steps
-        # Rounding the weights moves t by at most this much. Adding it keeps t positive, and the coefficients undo it.
-        guard = math.ceil(float(np.abs(codes - zeros).sum(axis=1).max()) * 2.0 ** (dot_shift - 1)) + 2**12 * wide + 1
+        # Rounding the weights moves t by at most this much. Adding it keeps t positive, and the coefficients undo it,
+        # except for a vector so far out that its kernel value is noise: that one fades away.
+        guards = np.ceil(np.abs(codes - zeros).sum(axis=1) * 2.0 ** (dot_shift - 1)) + 2**12 * wide + 1
         norms = np.square(moved).sum(axis=1)
-        if guard > 4 * 2**shift or (radius + math.sqrt(norms.max())) ** 2 + 2 * guard >= (2**63 if wide else 2**32):
+        if ((radius + np.sqrt(norms)) ** 2 + 2 * guards).max() >= (2**63 if wide else 2**32):
             raise DoesNotFit
         terms = self._refitted(vectors * unit, moved * unit, codes)
         kernel = FixedKernel(
             scales, scale_shift, radius, gains, self.gain_shift, zeros, terms, len(codes) - self.n_near,
-            rounded(norms) + guard, dot_shift, shift, table_bits,
+            rounded(norms + guards), dot_shift, shift, table_bits,
         )  # fmt: skip
-        return inputs, kernel, 2 ** (guard / 2**shift) / (ONE if wide else 65535)
+        return inputs, kernel, 2 ** np.minimum(guards / 2**shift, 1.0) / (ONE if wide else 65535)
 
-    def _dot_product(self) -> tuple[Inputs, FixedKernel, float]:
+    def _dot_product(self) -> tuple[Inputs, FixedKernel, Array]:
         model, vectors = self.model, self.terms.vectors
         steps = np.maximum(self.steps, np.abs(vectors).max(axis=0) / 2**30)
         top = float(steps.max()) or 1.0
@@ -191,7 +192,7 @@ class _KernelBuilder:
             scales, scale_shift, math.ceil(min(2 * widest / unit, 2**30)), gains, self.gain_shift, zeros,
             self._refitted(vectors, moved, codes), len(codes) - self.n_near, offsets, 0, shift, 0,
         )  # fmt: skip
-        return inputs, kernel, worth
+        return inputs, kernel, np.full(len(codes), worth)
 
     def _front(self, scales: Array, span: Array) -> tuple[Inputs, Array, int, Array]:
         """The inputs, integer scales and their shift, and the factor by which rounding stretches each dimension."""

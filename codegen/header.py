@@ -21,6 +21,7 @@ from svmkit.codegen.plan import Plan
 from svmkit.codegen.selftest import CHECKSUM_FACTOR, checksum, known_answers
 from svmkit.codegen.sizes import CPUS, estimate, unrolling
 from svmkit.codegen.tables import Table, other_tables, prediction_tables, table
+from svmkit.codegen.window import WindowPlan, window_tables
 from svmkit.decision import MAX_LOG_ODDS, WINNER_LEAD
 from svmkit.model import Model
 from svmkit.types import Precision
@@ -59,7 +60,7 @@ def render(plan: Plan, name: str = "model") -> str:
     """The header, however well or badly it agrees with the model."""
     check_name(name)
     model = plan.model
-    tables = [*prediction_tables(plan), *other_tables(plan), *_label_tables(model)]
+    tables = [*prediction_tables(plan), *other_tables(plan), *window_tables(plan), *_label_tables(model)]
     checked = [entry.name for entry in tables]
     total = checksum(tables)
     tables += known_answers(plan)
@@ -72,6 +73,7 @@ def render(plan: Plan, name: str = "model") -> str:
             NAME=name.upper(),
             version=__version__,
             plan=plan,
+            sampling=WindowPlan.of(plan),
             model=model,
             kernel=plan.kernel,
             fixed=isinstance(plan, FixedPlan),
@@ -109,7 +111,7 @@ def _label_tables(model: Model) -> list[Table]:
 def _feature_lines(plan: Plan) -> list[dict[str, Any]]:
     features = plan.model.features
     lines: list[dict[str, Any]] = [
-        {"word": word, "name": comment_text(name), "range": f"{low:.6g} to {high:.6g}"}
+        {"word": word, "name": comment_text(name[:60]), "range": f"{low:.6g} to {high:.6g}"}
         for word, name, low, high in zip(
             macro_words(features.names), features.names, features.low, features.high, strict=True
         )

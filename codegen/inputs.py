@@ -80,7 +80,10 @@ def choose_inputs(model: Model, centre: Array, span: Array, limit: int, input_sh
         low, high = steps(transform.clip_low), steps(transform.clip_high)
     fills = np.where(model.features.had_gaps, np.clip(steps(transform.mean), low, high), low)
     whole_shifts = np.minimum(0, rounded(np.floor(np.log2(2**30 / largest))))
-    shifts = _pinned(model, np.where(model.features.whole, whole_shifts, fine), input_shift)
+    if model.window is None:
+        shifts = _pinned(model, np.where(model.features.whole, whole_shifts, fine), input_shift)
+    else:
+        shifts = model.window.feature_shifts  # the header works its features out in this format; pins are for samples
     return Inputs(shifts, fine, centres, limit, low, high, fills, model.task == "novelty", input_shift)
 
 

@@ -88,7 +88,7 @@ def tanh_q30(s: Array, shift: int) -> Array:
     half = RECIPROCAL_START[0] - shift_round(RECIPROCAL_START[1] * divisor, 30)
     for _ in range(3):
         half += 2 * shift_round(half * (ONE // 2 - shift_round(divisor * half, 30)), 30)
-    return np.where(s < 0, ONE - 2 * half, 2 * half - ONE)
+    return np.asarray(np.where(s < 0, ONE - 2 * half, 2 * half - ONE))
 
 
 def power_q30(s: Array, bits: int, degree: int) -> tuple[Array, Array]:

@@ -44,7 +44,7 @@ def utf8(text: str) -> bytes:
 
 def comment_text(text: str) -> str:
     """ASCII that can neither end, nest nor continue a comment."""
-    return re.sub(r"(?<=[*/])(?=[*/])|(?<=\?)(?=\?)", " ", text.encode("unicode_escape").decode()[:60])
+    return re.sub(r"(?<=[*/])(?=[*/])|(?<=\?)(?=\?)", " ", text.encode("unicode_escape").decode())
 
 
 def _word(text: str) -> str:

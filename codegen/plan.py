@@ -18,6 +18,8 @@ from svmkit.types import Precision
 Plan: TypeAlias = FloatPlan | FixedPlan
 
 _GOOD_ENOUGH = 0.005  # relative error in the deciding score
+_GOOD_ENOUGH_FOR_NARROW = 0.007  # since wide arithmetic is several times slower
+_WILD = 16  # a score this many times a large one is an outlier's, and may saturate
 _FEW_SCORES = 16  # with more, 32-bit sums are tried first for the sake of RAM
 _WORTH_THE_COST = 0.5  # a dearer recipe must cut the error to this share
 
@@ -35,10 +37,14 @@ def make_plan(model: Model, precision: Precision | None = None, input_shift: Inp
         return float_plan(model)
     rows = probe_rows(model)
     wanted = model.plain_scores(rows)
+    sizes = np.abs(wanted).max(axis=1)
+    largest_score = float(min(sizes.max(), _WILD * np.quantile(sizes, 0.9)))
     best, least = None, np.inf
     for recipe in _recipes(model, precision):
+        if recipe.wide and least <= _GOOD_ENOUGH_FOR_NARROW:
+            break
         with contextlib.suppress(DoesNotFit):
-            plan = fixed_plan(model, recipe, float(np.abs(wanted).max()), input_shift)
+            plan = fixed_plan(model, recipe, largest_score, input_shift)
             error = relative_error(model, wanted, plan.scores(rows))
             if error <= _GOOD_ENOUGH:
                 return plan

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 
+from svmkit.codegen.code_sizes import CPUS as CPUS
 from svmkit.codegen.code_sizes import Shape, code_bytes, most_code_bytes, stack_bytes
 from svmkit.codegen.fixed import FixedPlan
 from svmkit.codegen.integers import exp2_table
 from svmkit.codegen.plan import Plan, make_plan
 from svmkit.codegen.tables import coefficient_bytes, prediction_tables
 from svmkit.codegen.terms import is_compact
+from svmkit.codegen.window import window_flash
 from svmkit.model import Model
-from svmkit.types import Cpu, Precision
+from svmkit.types import Cpu, Precision, Rule
 
-CPUS: tuple[Cpu, ...] = ("cortex-m0plus", "cortex-m4f", "rv32imc", "atmega328p", "atmega2560")
 _CHIPS: dict[Cpu, tuple[int, int]] = {"atmega328p": (32768, 2048), "atmega2560": (262144, 8192)}  # flash and RAM
 _LONGEST_UNROLLED = 64
 
@@ -42,7 +43,7 @@ def estimate(plan: Plan, cpu: Cpu) -> Size:
 def flash_bound(plan: Plan, cpu: Cpu) -> int:
     """No less than the flash that this plan takes."""
     shape, tables = shape_of(plan)
-    return tables + most_code_bytes(shape, cpu)
+    return tables + most_code_bytes(shape, cpu) + window_flash(plan.model.window, cpu)
 
 
 def budget_bound(
@@ -53,19 +54,15 @@ def budget_bound(
     n_vectors: int,
     n_scores: int,
     n_coefficients: int | None = None,
-    coefficient_size: int | None = None,
 ) -> int:
-    """`flash_bound` for any shrunk model of these sizes that has `model`'s task, kernel, features and transform.
-
-    `coefficient_size` is 1 if every coefficient will be a multiple, from -127 to 127, of one power of two.
-    """
+    """`flash_bound` for any shrunk model of these sizes that has `model`'s task, kernel, features and transform."""
     kind, transform = model.kernel.name, model.transform
     if kind == "linear":
         return flash_bound(make_plan(model, precision), cpu)
     fixed = precision != "float"
     wide, projects = fixed and kind != "rbf", transform.projection is not None
     n_features, dimensions = model.n_features, transform.n_outputs
-    size = 4 if wide or not fixed else coefficient_size or 2
+    size = 4 if wide or not fixed else 2
     full, sparse = coefficient_bytes(n_vectors, n_scores, n_coefficients or n_vectors * n_scores, size)
     element = {"float": 4, "int16": 2, "int8": 1}[precision]
     fills, clips = bool(model.features.had_gaps.any()), transform.clip_low is not None
@@ -77,13 +74,13 @@ def budget_bound(
         + n_features * (dimensions if projects else 1) * (2 if fixed and not wide else 4)
         + fixed * (8 * dimensions if wide else (2 + element) * dimensions + 2 * len(exp2_table(5)))
     )
-    rule = "value" if model.rule == "value" else "sign" if n_scores == 1 else "argmax"
+    rule: Rule = "value" if model.rule == "value" else "sign" if n_scores == 1 else "argmax"
     shape = Shape(
         precision, kind, rule, n_features, dimensions, n_scores, model.n_classes, wide=wide,
         long_sums=wide and kind == "poly", sparse=sparse < full, projects=projects, fills=fills, clips=clips,
         novelty=model.task == "novelty",
     )  # fmt: skip
-    return tables + most_code_bytes(shape, cpu)
+    return tables + most_code_bytes(shape, cpu) + window_flash(model.window, cpu)
 
 
 def shape_of(plan: Plan) -> tuple[Shape, int]:

@@ -73,11 +73,12 @@ def command(
         dataset = read_for_model(data, model, reading, need_label=False)
         notice(*dataset.notes)
         rows = dataset.X
-    plan, agreement = checked_plan(model, precision, rows, _parse_shifts(input_shift, model.features.names))
+    shifts = _parse_shifts(input_shift, model.window.axes if model.window else model.features.names)
+    plan, agreement = checked_plan(model, precision, rows, shifts)
     header = render(plan, name)
     if target == "c":
         write_file(output, header)
-        next_step = f'Include "{output.name}" and call {name}_predict.'
+        next_step = f'Include "{output.name}" and call {name}_predict{"_window" if model.window else ""}.'
     else:
         from svmkit.device.packages import write_package
 
@@ -105,6 +106,7 @@ def _parse_shifts(texts: list[str] | None, features: tuple[str, ...]) -> "InputS
 def _say_sizes(plan: "Plan") -> None:
     from svmkit.codegen.sizes import CPUS, estimate
     from svmkit.codegen.tables import prediction_tables
+    from svmkit.codegen.window import WindowPlan, window_flash
 
     tables = sorted(prediction_tables(plan), key=lambda table: -table.values.nbytes)
     largest = ", ".join(f"{table.name} {table.values.nbytes:,}" for table in tables[:3])
@@ -114,6 +116,11 @@ def _say_sizes(plan: "Plan") -> None:
         ("Estimated bytes at -Os", "flash", "RAM", ""),
         [(cpu, f"{size.flash:,}", f"{size.ram:,}", "" if size.fits else "does not fit") for cpu, size in sizes.items()],
     )
+    if sampling := WindowPlan.of(plan):
+        most = max(window_flash(plan.model.window, cpu) for cpu in CPUS)
+        say(
+            f"Raw samples add at most {most:,} bytes of flash, and {sampling.state_bytes:,} of RAM to stream them."
+        )
 
 
 def _say_agreement(agreement: "Agreement", source: str) -> None:

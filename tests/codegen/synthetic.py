@@ -1,0 +1,82 @@
+"""Random models of any shape, made with no solver."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from svmkit.decision import Calibration, class_pairs, count_scores
+from svmkit.features import Features
+from svmkit.kernel import Kernel
+from svmkit.model import NOVELTY_CLASSES, Alphas, Model, Record
+from svmkit.scaling import fit_transform
+
+KERNELS = ("rbf", "linear", "poly", "sigmoid")
+PRECISIONS = ("float", "int16", "int8")
+RULES = ("sign", "vote", "argmax", "value", "novelty")
+
+
+def random_model(
+    seed=0, kernel="rbf", rule="sign", n_features=5, n_vectors=30, n_classes=3, *, gamma=1.0, degree=3, size=1.0,
+    density=0.6, gaps=False, clip=False, pca=False, outliers=False, shrunk=False, scale="standard",
+):  # fmt: skip
+    """The model and rows like its training rows. Columns differ in size and offset, and some are whole numbers."""
+    random = np.random.default_rng(seed)
+    spread = 10.0 ** random.uniform(-3, 3, n_features) if scale != "none" else np.ones(n_features)
+    X = (random.normal(size=(n_vectors + 60, n_features)) + random.normal(size=n_features) * 3) * spread
+    X[:, spread > 30] = np.rint(X[:, spread > 30])
+    features = Features.of(X)
+    transform = fit_transform(X, scale, clip=2.0 if clip else None, pca=(n_features + 1) // 2 if pca else None)
+    if gaps:
+        features = replace(features, had_gaps=np.arange(n_features) % 2 == 0)
+    vectors = transform.apply(X[:n_vectors])
+    if outliers and n_vectors:
+        vectors[0] *= 40
+    task = {"value": "regress", "novelty": "novelty"}.get(rule, "classify")
+    rule = "sign" if task == "novelty" else rule
+    k = {"sign": 2, "value": 0}.get(rule, n_classes)
+    names = NOVELTY_CLASSES if task == "novelty" else tuple(f"c{index}" for index in range(k))
+    n_scores = count_scores(rule, k)
+    alphas = random.uniform(-size, size, (n_scores, n_vectors))
+    if rule == "vote":
+        owners, (first, second) = np.arange(n_vectors) % k, class_pairs(k)
+        alphas = np.abs(alphas) * ((first[:, None] == owners) * 1.0 - (second[:, None] == owners))
+    if n_scores > 1:
+        alphas *= random.random(alphas.shape) < density
+    model = Model(
+        task, rule, features, transform, Kernel(kernel, gamma / vectors.shape[1], degree, 0.5), vectors,
+        Alphas.from_dense(alphas), np.zeros(n_scores), np.array(names), names,
+        Record("shrunk" if shrunk else "trained"), check_rows=X[-30:],
+        calibration=Calibration(np.full(n_scores, 1.5), random.normal(size=n_scores)) if task == "classify" else None,
+    )  # fmt: skip
+    # Far from 0, yet such that every class occurs.
+    intercepts = -np.quantile(model.plain_scores(X), 0.4, axis=0) + 0.01 * size * random.normal(size=n_scores)
+    return replace(model, intercepts=intercepts), X[n_vectors:].astype(np.float32).astype(float)
+
+
+def any_model(seed):
+    """A model with every choice drawn at random, and a precision for it."""
+    random = np.random.default_rng(seed)
+
+    def one_of(*choices):
+        return choices[random.integers(len(choices))]
+
+    shrunk = random.random() < 0.35
+    options = {name: random.random() < 0.2 for name in ("gaps", "clip", "pca", "outliers")}
+    model, X = random_model(
+        seed, one_of("rbf", "rbf", *KERNELS), one_of("vote", *RULES), int(2 ** random.uniform(0, 6.6)),
+        one_of(4, 12, 40, 130, 300), one_of(3, 3, 4, 7, 12),
+        gamma=one_of(1, 1, 1, 0.2, 5) if shrunk else one_of(1, 1, 1, 1e-3, 30),
+        degree=one_of(1, 2, 3, 3, 6), size=one_of(1, 10, 1e-4, 1e4), density=one_of(0.15, 0.4, 1), shrunk=shrunk,
+        **options | {"outliers": options["outliers"] and not shrunk},
+    )  # fmt: skip
+    return model, X, one_of(*PRECISIONS)
+
+
+def wild_rows(model, X):
+    """Rows of `X` with readings that no sensor should give, in one column or in all."""
+    width = model.features.high - model.features.low
+    values = [np.nan, np.inf, 3.4e38, 1e-45, 0.0, 2.0**31, model.features.high + 10 * width, 1e6 * width]
+    rows = []
+    for index, value in enumerate(sign * np.broadcast_to(value, width.shape) for value in values for sign in (1, -1)):
+        rows += [value, np.where(np.arange(len(width)) == index % len(width), value, X[index % len(X)])]
+    return np.array(rows).astype(np.float32).astype(float)

@@ -1,0 +1,92 @@
+"""The header on emulated cores: the same integers everywhere, and the sizes that export states."""
+
+import numpy as np
+import pytest
+
+from svmkit.codegen.header import render
+from svmkit.codegen.plan import make_plan
+from svmkit.codegen.sizes import CPUS, budget_bound, estimate, flash_bound
+from svmkit.device import rig
+from svmkit.device.calls import Calls
+from tests.codegen.compiling import STRICT, call, calling_everything
+from tests.codegen.synthetic import any_model, random_model, wild_rows
+from tests.support import require_tools
+
+MODELS = {
+    "lazy int8": ("int8", "rbf", "vote", {"n_features": 11, "n_classes": 5, "n_vectors": 80, "density": 0.2}),
+    "even int16": ("int16", "rbf", "value", {"n_features": 10, "gaps": True, "clip": True}),
+    "odd int16": ("int16", "rbf", "argmax", {"n_features": 13, "pca": True, "shrunk": True}),
+    "wide rbf": ("int8", "rbf", "novelty", {"outliers": True, "n_vectors": 60, "gamma": 30}),
+    "poly": ("int16", "poly", "sign", {"n_vectors": 6}),
+    "sigmoid": ("int8", "sigmoid", "value", {"n_vectors": 6}),
+    "linear": ("int16", "linear", "vote", {}),
+    "float": ("float", "rbf", "vote", {"n_vectors": 12}),
+}
+
+
+@pytest.fixture(autouse=True)
+def _tools():
+    require_tools("arm-none-eabi-gcc", "riscv64-unknown-elf-gcc", "avr-gcc", "simavr")
+
+
+def close(stated, measured):
+    return abs(stated - measured) <= max(0.1 * measured, 300)
+
+
+@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.parametrize("name", MODELS)
+def test_every_core_gives_the_reference(name, cpu):
+    precision, kernel, rule, options = MODELS[name]
+    model, X = random_model(0, kernel, rule, **options)
+    plan, calls = make_plan(model, precision), Calls.of(model)
+    header, rows = render(plan), np.vstack([X[:10], wild_rows(model, X)[::3]])
+    scores = rig.run(header, calls.scores, rows, cpu, flags=("-O2",), count=0).values
+    np.testing.assert_allclose(scores, plan.scores(rows), rtol=0, atol=1e-5 * (precision == "float"))
+    if cpu != "atmega2560":
+        run, size = rig.run(header, calls.predict, X[:10], cpu, count=0), estimate(plan, cpu)
+        np.testing.assert_array_equal(run.values, plan.predict(X[:10]))
+        assert close(size.flash, run.flash) and close(size.ram, run.ram) and run.flash <= flash_bound(plan, cpu)
+        assert run.ram <= 256 + 4 * (model.n_features + model.n_scores)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_sizes_of_models_that_they_were_not_fitted_to(seed):
+    model, _, precision = any_model(seed)
+    plan, cpu = make_plan(model, precision), CPUS[seed % len(CPUS)]
+    cpu = cpu if estimate(plan, cpu).fits else "cortex-m0plus"
+    measured = rig.flash_bytes(render(plan), Calls.of(model).predict, cpu)
+    assert close(estimate(plan, cpu).flash, measured) and measured <= flash_bound(plan, cpu)
+
+
+def test_the_bound_from_shapes_covers_the_bound_from_the_plan():
+    for model, _, precision in map(any_model, range(200)):
+        if model.record.origin == "shrunk" and model.rule != "vote":
+            plan = make_plan(model, precision)
+            shape = {
+                "n_vectors": model.n_vectors,
+                "n_scores": model.n_scores,
+                "n_coefficients": len(model.alphas.values),
+            }
+            for cpu in CPUS:
+                assert flash_bound(plan, cpu) <= budget_bound(model, precision, cpu, **shape)
+
+
+@pytest.mark.parametrize(
+    ("precision", "kernel", "options"),
+    [
+        ("int8", "rbf", {"n_vectors": 300, "n_features": 256}),
+        ("int16", "linear", {"n_classes": 26, "n_features": 110}),
+    ],
+)
+def test_avr_tables_past_32_and_64_kilobytes(precision, kernel, options, tmp_path):
+    model, X = random_model(0, kernel, "vote", **options)
+    plan, calls = make_plan(model, precision), Calls.of(model)
+    header = render(plan)
+    run = rig.run(header, calls.scores, X[:2], "atmega2560", count=0)
+    assert run.flash > 65536
+    np.testing.assert_array_equal(run.values, plan.scores(X[:2]))
+    assert rig.run(header, calls.self_test, np.empty((1, 0)), "atmega2560", count=0).values[0] == 1
+    np.testing.assert_array_equal(rig.run(header, calls.scores, X[:2]).values, run.values)
+    (tmp_path / "model.h").write_text(header)
+    (tmp_path / "all.c").write_text(calling_everything(plan))
+    call(tmp_path, "avr-gcc", "-mmcu=atmega2560", "-std=c99", "-DMODEL_DEFINE_TABLES", *STRICT, "-c", "all.c")
