@@ -27,7 +27,7 @@ def shrink(*arguments):
 def test_the_report_says_that_the_full_model_saw_the_rows():
     result = shrink("-o", "small.svmk", "--vectors", 8)
     assert "60 rows that the shrinking did not fit to" in result.out
-    assert "The full model was trained on these rows" in result.out
+    assert "a copy trained without them" in result.out
     small = svmkit.load("small.svmk")
     assert (small.n_vectors, small.precision, small.cpu) == (8, "int8", "cortex-m0plus")
 

@@ -160,6 +160,22 @@ def test_held_out_rows_and_their_groups_stay_out_of_the_fit(monkeypatch, hurried
     assert result.after.score == np.mean(full.classes[make_plan(result.model).predict(X[held])] == y[held])
 
 
+def test_a_full_model_that_learnt_its_rows_by_heart_is_not_reported_as_perfect(hurried):
+    full, X, y, X_test, y_test = moons(C=1000, gamma=300)
+    result = shrink_with_report(full, X, y, vectors=6)
+    assert np.mean(full.predict(X) == y) == 1
+    assert result.by_twin
+    assert result.before.score == pytest.approx(np.mean(full.predict(X_test) == y_test), abs=0.07)
+
+
+def test_a_rounded_model_that_fits_gives_way_to_a_clearly_better_one(hurried):
+    *_, X, y = moons()
+    underfitted = svmkit.train(X, y, C=1, gamma=0.01)
+    budget = flash_bound(make_plan(underfitted, "int8"), "cortex-m4f")
+    result = shrink_with_report(underfitted, X, y, flash=budget, cpu="cortex-m4f")
+    assert result.after.score > result.before.score + 0.03
+
+
 def test_a_few_rows_are_enough_since_the_support_vectors_stand_in(hurried):
     full, X, y, X_test, _ = moons()
     small = svmkit.shrink(full, X[y == "left"][:12], vectors=10)

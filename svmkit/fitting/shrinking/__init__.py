@@ -7,12 +7,13 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from svmkit.codegen.plan import Plan, make_plan
+from svmkit.codegen.sizes import flash_bound
 from svmkit.errors import SvmkitError
 from svmkit.features import as_numbers
 from svmkit.fitting.calibration import fit_calibration
 from svmkit.fitting.shrinking.examples import Rows
 from svmkit.fitting.shrinking.judging import Judge
-from svmkit.fitting.shrinking.outcome import Shrunk
+from svmkit.fitting.shrinking.outcome import Figures, Shrunk
 from svmkit.fitting.shrinking.search import Search
 from svmkit.fitting.shrinking.shapes import parse_size
 from svmkit.model import Model
@@ -84,6 +85,10 @@ def shrink_with_report(
         source, judge = "held-out", search.judge
     else:
         source, judge = "given", Judge(model, rows, cpu, seed)
+    before = Figures(model.kernel.name, model.n_vectors, "float", None, judge.full_score)
+    if full is not None:
+        before = replace(before, precision=full.precision, flash=flash_bound(full, cpu))
+    after, by_twin = judge.figures(plan), source == "held-out" and search.twin is not None
     return Shrunk(
         _calibrated(plan, search) if changed and model.calibration else plan.model,
         changed,
@@ -92,8 +97,9 @@ def shrink_with_report(
         source,
         len(judge.rows.X),
         training_overlap(model, (test_rows or rows).X)[1] > 0.5,
-        judge.full_figures(full),
-        judge.figures(plan),
+        by_twin,
+        before,
+        replace(after, score=before.score) if by_twin and not changed else after,
         tuple(map(judge.figures, points)),
     )
 

@@ -1,7 +1,5 @@
 """Measuring headers on rows that they were not fitted to."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from svmkit.codegen.plan import Plan
@@ -38,13 +36,6 @@ class Judge:
     def figures(self, plan: Plan) -> Figures:
         model, score = plan.model, self.score(plan.predict(self.rows.X))
         return Figures(model.kernel.name, model.n_vectors, plan.precision, flash_bound(plan, self.cpu), score)
-
-    def full_figures(self, plan: Plan | None) -> Figures:
-        """The full model's own score, with the size of its header if it can have one."""
-        figures = Figures(self.model.kernel.name, self.model.n_vectors, "float", None, self.full_score)
-        return (
-            figures if plan is None else replace(figures, precision=plan.precision, flash=flash_bound(plan, self.cpu))
-        )
 
     def loss(self, plan: Plan) -> float:
         """Against the full model: points of accuracy, or percent of the RMSE."""

@@ -36,13 +36,14 @@ class Shrunk:
     rows: Literal["held-out", "test", "given"]  # what the scores were measured on
     n_rows: int
     trained_on_rows: bool  # the full model is known to have been trained on some of them
+    by_twin: bool  # so a copy that was trained without them stood in for it
     before: Figures
     after: Figures  # its score is the header's
     curve: tuple[Figures, ...] = ()
 
     def summary(self) -> dict[str, Any]:
         """Ready for JSON."""
-        names = "changed", "cpu", "metric", "rows", "n_rows", "trained_on_rows"
+        names = "changed", "cpu", "metric", "rows", "n_rows", "trained_on_rows", "by_twin"
         return {
             **{name: getattr(self, name) for name in names},
             "before": asdict(self.before),
@@ -61,6 +62,8 @@ class Shrunk:
         return [*lines, f"On {self.source}:", f"  {self.metric_name} {scores}", *self.cautions()]
 
     def cautions(self) -> list[str]:
+        if self.by_twin:
+            return ["The full model was trained on these rows, so its figure is from a copy trained without them."]
         return [
             "The full model was trained on these rows, which flatters it, and a small model a little too. "
             "For a fair comparison, give rows that it never saw with --test."
@@ -68,7 +71,7 @@ class Shrunk:
 
     @property
     def flattered(self) -> bool:
-        return self.trained_on_rows and self.metric in ("accuracy", "rmse")
+        return self.trained_on_rows and not self.by_twin and self.metric in ("accuracy", "rmse")
 
     @property
     def metric_name(self) -> str:

@@ -8,25 +8,27 @@ from functools import cached_property, partial
 import numpy as np
 
 from svmkit.codegen.agreement import checked_plan
-from svmkit.codegen.plan import Plan
+from svmkit.codegen.plan import Plan, make_plan
 from svmkit.codegen.sizes import flash_bound
 from svmkit.errors import SvmkitError
 from svmkit.fitting.shrinking.descent import LESSONS, fit
 from svmkit.fitting.shrinking.examples import Examples, Rows, count_outputs, gather, spare_vectors
 from svmkit.fitting.shrinking.judging import Judge
 from svmkit.fitting.shrinking.shapes import Shape, largest_shape, smallest_flash
+from svmkit.fitting.shrinking.twin import train_twin
 from svmkit.fitting.splits import holdout, target_strata
 from svmkit.model import Model
+from svmkit.report.matching import training_overlap
 from svmkit.report.wording import count
 from svmkit.types import Array, Cpu, Precision, Progress
 
 _PRECISIONS: tuple[Precision, ...] = ("int16", "int8", "float")  # by preference, where each holds as many vectors
-_FEWEST_ROWS, _MOST_ROWS = 10, 100_000
+_FEWEST_ROWS, _FEW_ROWS, _MOST_ROWS = 10, 1000, 100_000
 _HELD_SHARE, _FEWEST_HELD, _MOST_HELD = 0.1, 20, 1000
-_ROWS_TO_OVERRULE = 1000  # with fewer, the held-out rows cannot show that a full model is beaten
 _CHECK_ROWS = 32
 _FAIR_LEAD, _CLEAR_LEAD = 0.5, 1.0  # standard errors; a smaller lead on few rows is mostly luck
 _HALVINGS = 2
+_TRAINING_TABLE_SHARE = 0.9  # of the model's vectors
 
 
 class Search:
@@ -97,7 +99,12 @@ class Search:
 
     @cached_property
     def judge(self) -> Judge:
-        return Judge(self.model, self._split[1], self.cpu, self.seed)
+        return Judge(self.twin or self.model, self._split[1], self.cpu, self.seed)
+
+    @cached_property
+    def twin(self) -> Model | None:
+        trained_on_rows = training_overlap(self.model, self.rows.X)[1] > _TRAINING_TABLE_SHARE
+        return train_twin(self.model, self._split[0], self.progress) if trained_on_rows else None
 
     def _as_it_is(self, budget: float) -> Plan | None:
         return next(self._full_plans(budget), None)
@@ -105,10 +112,11 @@ class Search:
     def _clearly_better(self, whole: Plan, budget: int) -> Plan | None:
         """A model that fits only once rounded has to compete, or a smaller budget could give a better one."""
         rounded = whole.precision != (self.model.precision or "float")
-        if not rounded or self.rows.truth is None or len(self.rows.X) < _ROWS_TO_OVERRULE:
+        if not rounded or self.rows.truth is None or self._few_rows:
             return None
         plan = self._within(budget)
-        return plan if plan and self.judge.loss(plan) < 0 and self.judge.lead(plan, whole) > _CLEAR_LEAD else None
+        rival = whole if self.twin is None else make_plan(self.twin, "float")
+        return plan if plan and self.judge.loss(plan) < 0 and self.judge.lead(plan, rival) > _CLEAR_LEAD else None
 
     def _full_plans(self, budget: float) -> Iterator[Plan]:
         """The full model in each precision that fits and that export accepts, the most exact first."""
@@ -146,10 +154,20 @@ class Search:
                 report = partial(self.progress, f"Fitting {what} to {lesson.source}")
                 small = fit(self.model, self._examples, shape, lesson, self.seed, report)
                 plan = self._exportable(replace(small, cpu=self.cpu, check_rows=self._check_rows))
-                if plan and (best is None or self.judge.lead(plan, best) > _FAIR_LEAD):
+                if plan and (best is None or self._beats(plan, best)):
                     best = plan
             self._fitted[shape] = best
         return self._fitted[shape]
+
+    def _beats(self, challenger: Plan, holder: Plan) -> bool:
+        if self._few_rows and self.judge.loss(challenger) >= self.judge.loss(holder):
+            return False
+        return self.judge.lead(challenger, holder) > _FAIR_LEAD
+
+    @property
+    def _few_rows(self) -> bool:
+        """Then the held-out rows prove little, and the full model knows noticeably more than its twin."""
+        return len(self.rows.X) < _FEW_ROWS
 
     @cached_property
     def _linear_plans(self) -> list[Plan]:
@@ -185,4 +203,5 @@ class Search:
     @cached_property
     def _examples(self) -> Examples:
         spare = spare_vectors(self.model, self.rows.X)  # of all the rows, so that no held-out one comes back this way
-        return gather(self.model, self._split[0], spare, np.random.default_rng(self.seed), self.progress)
+        teacher = self.model if self._few_rows else self.twin or self.model
+        return gather(teacher, self._split[0], spare, np.random.default_rng(self.seed), self.progress)
