@@ -28,7 +28,9 @@ def read(content):
         shape = part["shape"]
         flat = struct.unpack_from(f"<{math.prod(shape)}{CODES[part['stored']]}", arrays, part["at"])
         flat = list(map({"f": float, "i": int, "b": bool}[part["kind"]], flat))
-        return flat if len(shape) == 1 else [flat[at : at + shape[1]] for at in range(0, len(flat), shape[1])]
+        for size in reversed(shape[1:]):
+            flat = [flat[at : at + size] for at in range(0, len(flat), size)]
+        return flat
 
     return resolve(description)
 

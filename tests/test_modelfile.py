@@ -17,6 +17,7 @@ from svmkit.kernel import Kernel
 from svmkit.model import Alphas, Model, Record
 from svmkit.modelfile import from_bytes, to_bytes
 from svmkit.scaling import fit_transform
+from svmkit.window import Window
 from tests import independent_reader as reader
 from tests.support import ROOT
 
@@ -44,7 +45,7 @@ def made_up(task="classify", rule="vote", n_classes=3, kernel="rbf", extras=True
         intercepts=random.normal(size=n_scores) / 4,
         classes=np.array(names),
         class_names=names,
-        record=Record("trained", 150, "c-svc", 10.0, 0.5, 0.1, 1e-3, (5, 70000), 1e-4, -3.25, False),
+        record=Record("trained", 150, "c-svc", 10.0, 0.5, 0.1, 1e-3, (1.0, 2.5, 1.0), (5, 70000), 1e-4, -3.25, False),
     )
     if not extras:
         return model
@@ -59,6 +60,13 @@ def made_up(task="classify", rule="vote", n_classes=3, kernel="rbf", extras=True
         precision="int8",
         cpu="cortex-m4f",
     )
+
+
+def windowed():
+    samples = np.random.default_rng(0).normal(size=(3, 8, 2))
+    window = Window.of(samples, ["ax", "ay"], 8, 4, ["std", "max"], 100.0)
+    features = replace(made_up().features, names=window.feature_names)
+    return replace(made_up(), features=features, window=window, check_windows=samples)
 
 
 def assert_same(first, second):
@@ -152,6 +160,22 @@ def test_a_reader_written_from_the_manual_agrees(kind, extras, kernel):
         np.testing.assert_allclose([reader.probabilities(parsed, x) for x in rows], model.probabilities(rows), 1e-6)
 
 
+def test_a_window_comes_back_exactly():
+    model = windowed()
+    loaded = from_bytes(to_bytes(model))
+    assert_same(model, loaded)
+    np.testing.assert_array_equal(loaded.scores(model.check_windows), model.scores(model.check_windows))
+    assert reader.read(to_bytes(model))["check_windows"] == model.check_windows.tolist()
+
+
+@pytest.mark.parametrize(
+    "labels", [np.array([1, np.inf]), np.array([b"a", b"\xff"]), np.array([1, 2], "m8[s]")], ids=str
+)
+def test_labels_that_would_not_load_are_not_saved(labels, tmp_path):
+    with pytest.raises(svmkit.SvmkitError, match="labels"):
+        replace(made_up("classify", "sign", 2), classes=labels).save(tmp_path / "m.svmk")
+
+
 def test_the_manual_names_every_part():
     def names(value):
         for part in fields(value):
@@ -160,7 +184,7 @@ def test_the_manual_names_every_part():
                 yield from names(inner)
 
     manual = (ROOT / "docs" / "model-file.md").read_text(encoding="utf-8")
-    assert {name for name in names(made_up()) if f"`{name}`" not in manual} == {"function"}  # which is never saved
+    assert {name for name in names(windowed()) if f"`{name}`" not in manual} == {"function"}  # which is never saved
 
 
 def test_every_shortened_file_is_refused():
@@ -192,7 +216,7 @@ ABSENT = "<absent>"
 
 
 def changed(path, value):
-    description, arrays = reader.split(to_bytes(made_up()))
+    description, arrays = reader.split(to_bytes(windowed()))
     part = description
     for key in path[:-1]:
         part = part[key]
@@ -232,6 +256,10 @@ def changed(path, value):
         ("alphas.n_vectors", 3),
         ("calibration.slopes.shape", [1]),
         ("check_rows.shape", [4, 3]),
+        ("window", ABSENT),
+        ("window.length", 9),
+        ("window.hop", 0),
+        ("window.axes", ["ay", "ax"]),
     ],
 )
 def test_parts_that_do_not_fit_are_refused_despite_a_right_checksum(path, value):
@@ -266,7 +294,7 @@ def paths(part, start=()):
 
 @pytest.mark.parametrize("value", [ABSENT, None, 0, -1, 1.5, "f", "custom", [], [1], [[1], [2], [3]], {}], ids=str)
 def test_any_changed_part_is_refused_or_leaves_a_working_model(value):
-    for path in paths(reader.split(to_bytes(made_up()))[0]):
+    for path in paths(reader.split(to_bytes(windowed()))[0]):
         try:
             model = from_bytes(changed(path, value))
         except svmkit.SvmkitError:

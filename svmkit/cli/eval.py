@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from svmkit.cli.console import notice, say_json
-from svmkit.cli.options import Data, Ignore, Json, Label, Missing, ModelFile, Sheet
+from svmkit.cli.options import Data, Hop, Ignore, Json, Label, Missing, ModelFile, Sheet
 from svmkit.cli.results import say_results
 from svmkit.errors import SvmkitError
 from svmkit.report import wording
@@ -22,6 +22,7 @@ def command(
     ignore: Ignore = None,
     sheet: Sheet = None,
     missing: Missing = None,
+    hop: Hop = None,
     as_json: Json = False,
 ) -> None:
     """Judge a model on labelled rows. A novelty model also takes rows without labels."""
@@ -34,7 +35,7 @@ def command(
         if model.task != "novelty":
             raise SvmkitError(f"--normal is for novelty models, and {model_file} is not one: leave it out")
         model = replace(model, positive=normal)
-    options = ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing)
+    options = ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing, hop=hop)
     table = read_for_model(data, model, options, need_label=model.task != "novelty" or normal is not None or None)
     if normal is not None:
         find_class(normal, table.spellings, "--normal")  # a misspelt label would make every row an anomaly

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from svmkit.cli.console import notice, say, say_json, say_table
-from svmkit.cli.options import Data, Ignore, Json, Label, Missing, ModelFile, Sheet
+from svmkit.cli.options import Data, Hop, Ignore, Json, Label, Missing, ModelFile, Sheet
 from svmkit.errors import SvmkitError
 from svmkit.report.wording import count, number
 
@@ -19,7 +19,7 @@ _SHOWN_VALUES = 4
 def command(
     model_file: ModelFile,
     data: Data,
-    row: Annotated[int, Option(metavar="N", help="The data row, from 1. A header is not counted.")] = 1,
+    row: Annotated[int, Option(metavar="N", help="The data row or window, from 1. A header is not counted.")] = 1,
     top: Annotated[int, Option(min=1, metavar="N", help="How many vectors and features to list.")] = 5,
     against: Annotated[
         str | None, Option(metavar="CLASS", help="Explain the contest with this class, not with the runner-up.")
@@ -28,6 +28,7 @@ def command(
     ignore: Ignore = None,
     sheet: Sheet = None,
     missing: Missing = None,
+    hop: Hop = None,
     as_json: Json = False,
 ) -> None:
     """Show which vectors and features gave one row its answer."""
@@ -36,7 +37,7 @@ def command(
     from svmkit.report.explanation import explain
 
     model = load(model_file)
-    table = read_for_model(data, model, ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing))
+    table = read_for_model(data, model, ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing, hop=hop))
     if not 1 <= row <= len(table.X):
         raise SvmkitError(f"there is no row {row}: give --row a number from 1 to {len(table.X)}")
     found = explain(model, table.X[row - 1 : row], top=top, against=against)
@@ -46,7 +47,8 @@ def command(
     if as_json:
         say_json({"row": row, **asdict(found)})
         return
-    say(f"Row {row}: {_label(found.prediction)}")
+    place = f"Row {row}" if table.origins is None else f"Window {row}, from {table.origins[row - 1]}"
+    say(f"{place}: {_label(found.prediction)}")
     meaning = " Above zero speaks for {}, below zero for {}.".format(*found.favours) if found.favours else ""
     say(f"Its score is {found.score:+.6g}.{meaning}", "")
     _say_parts(found, model.features.names)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from svmkit.cli.console import check_output, notice, say, say_json, say_table
-from svmkit.cli.options import Data, Ignore, Json, Label, Missing, Seed, Sheet
+from svmkit.cli.options import Data, Hop, Ignore, Json, Keep, Label, Missing, Seed, Sheet, WindowFeatures, WindowLength
 from svmkit.errors import SvmkitError
 from svmkit.files import write_file
 from svmkit.report.wording import cautions, number, source_name
@@ -26,14 +26,18 @@ def command(
         Literal["tsne", "boundary", "confusion"], Option(help="boundary and confusion need --model.")
     ] = "tsne",
     perplexity: Annotated[float | None, Option(help="For tsne: roughly, the neighbours that each row keeps.")] = None,
-    feature: Annotated[
-        list[str] | None, Option(metavar="NAME", help="For boundary: give it twice, to choose the axes.")
+    axis: Annotated[
+        list[str] | None, Option(metavar="FEATURE", help="For boundary: give it twice, to slice along two features.")
     ] = None,
     task: Annotated[Task | None, Option(help="Without --model: how to read the label; novelty needs none.")] = None,
     label: Label = None,
     ignore: Ignore = None,
+    keep: Keep = None,
     sheet: Sheet = None,
     missing: Missing = None,
+    window: WindowLength = None,
+    hop: Hop = None,
+    features: WindowFeatures = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -41,15 +45,27 @@ def command(
     check_output(output, model_file, *data)
     if kind != "tsne" and model_file is None:
         raise SvmkitError(f"--kind {kind} shows a model's answers: give --model MODEL")
-    if (perplexity is not None and kind != "tsne") or (feature and kind != "boundary"):
-        raise SvmkitError("--perplexity is for --kind tsne, and --feature for --kind boundary: leave out the other")
+    if (perplexity is not None and kind != "tsne") or (axis and kind != "boundary"):
+        raise SvmkitError("--perplexity is for --kind tsne, and --axis for --kind boundary: leave out the other")
+    if model_file is not None and (task or keep or window or features):
+        raise SvmkitError("a model brings its own --task, --keep, --window and --features: leave them out")
 
     from svmkit.data.reading import ReadOptions, read_for_model, read_training
     from svmkit.modelfile import load
     from svmkit.report.drawing import image_format
 
     file_format, source = image_format(output), source_name(data)
-    options = ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing, task=task)
+    options = ReadOptions(
+        label=label,
+        ignore=ignore,
+        sheet=sheet,
+        missing=missing,
+        task=task,
+        keep=keep,
+        window=window,
+        hop=hop,
+        features=features,
+    )
     model = None if model_file is None else load(model_file)
     if model is None:
         table = read_training(data, options)
@@ -70,7 +86,7 @@ def command(
     elif kind == "boundary":
         from svmkit.report.boundary import draw_boundary
 
-        image = draw_boundary(model, table.X, table.y, source, file_format, features=feature or (), seed=seed)
+        image = draw_boundary(model, table.X, table.y, source, file_format, features=axis or (), seed=seed)
         write_file(output, image)
     else:
         from svmkit.report.metrics import evaluate

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from svmkit.cli.console import check_output, notice, printable, progress_bar
-from svmkit.cli.options import Data, Ignore, Label, Missing, ModelFile, Sheet
+from svmkit.cli.options import Data, Hop, Ignore, Label, Missing, ModelFile, Sheet
 from svmkit.errors import SvmkitError
 from svmkit.files import replacing
 
@@ -22,8 +22,9 @@ def command(
     ignore: Ignore = None,
     sheet: Sheet = None,
     missing: Missing = None,
+    hop: Hop = None,
 ) -> None:
-    """Write CSV with a row for each input row, prediction first."""
+    """Write CSV with a row for each input row or window, prediction first."""
     from svmkit.data.reading import ReadOptions, read_for_model
     from svmkit.data.writing import csv_blocks
     from svmkit.modelfile import load
@@ -34,17 +35,18 @@ def command(
     model = load(model_file)
     if probability and model.calibration is None:
         raise SvmkitError(f"{model_file} has no probabilities: train a classifier with --probability")
-    table = read_for_model(data, model, ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing))
+    options = ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing, hop=hop)
+    table = read_for_model(data, model, options)
     notice(*table.notes)
     header = prediction_header(model, scores=scores, probability=probability)
     if output is None:
-        for block in csv_blocks(header, prediction_rows(model, table.X, scores=scores, probability=probability)):
+        for block in csv_blocks(header, prediction_rows(model, table, scores=scores, probability=probability)):
             # A terminal would obey control characters in a label, but a pipe needs the label as it is.
             sys.stdout.write("\n".join(map(printable, block.split("\n"))) if sys.stdout.isatty() else block)
         sys.stdout.flush()
     else:
         with progress_bar() as progress, replacing(output) as stream:
-            rows = prediction_rows(model, table.X, scores=scores, probability=probability, progress=progress)
+            rows = prediction_rows(model, table, scores=scores, probability=probability, progress=progress)
             stream.writelines(block.encode() for block in csv_blocks(header, rows))
     if len(outside := (~model.in_range(table.X)).nonzero()[0]):
         notice(f"{out_of_range(len(outside), len(table.X))} The first is row {outside[0] + 1:,}.")

@@ -10,6 +10,7 @@ from svmkit.errors import SvmkitError
 from svmkit.model import Model
 from svmkit.report.drawing import INK, new_axes, render, shown
 from svmkit.report.points import Points, answers, grid_over, model_points, scatter, shade
+from svmkit.report.wording import count
 from svmkit.types import Array
 
 _MAX_ROWS = 1500
@@ -36,7 +37,7 @@ def draw_boundary(
     """`features` names the two axes. Without it, a slice follows the two directions in which the rows vary most."""
     columns = [_feature_index(model, name) for name in features]
     if features and (len(columns) != 2 or columns[0] == columns[1]):
-        raise SvmkitError("give --feature twice, with two different features")
+        raise SvmkitError("give --axis twice, with two different features")
     usable = ~np.isinf(X).any(axis=1)
     if not usable.any():
         raise SvmkitError("there are no finite rows to draw")
@@ -55,8 +56,11 @@ def draw_boundary(
     if model.n_features > 2 and points.names:
         agreement = np.mean(answers(model, plane.raw_rows(plane.xy)) == points.answers)
         note += f"\nRows lie off the slice: the shade under a row is the model's answer for {agreement:.0%} of them."
+    near = _near_the_rest(plane.xy)
+    if not near.all():
+        note += f"\nOutside the picture: {count(int((~near).sum()), 'far-off row')}."
     figure, axes = new_axes(title, note)
-    across, up = grid_over(plane.xy, _grid_side(model))
+    across, up = grid_over(plane.xy[near], _grid_side(model))
     lines = (plane.raw_rows(np.column_stack([across, np.full(len(across), height)])) for height in up)
     if model.rule == "sign":
         scores = np.array([model.plain_scores(line)[:, 0] for line in lines])
@@ -68,6 +72,7 @@ def draw_boundary(
     else:
         values = np.array([answers(model, line) for line in lines])
     shade(axes, across, up, values, points)
+    axes.set(xlim=(across[0], across[-1]), ylim=(up[0], up[-1]))
     scatter(axes, plane.xy, points)
     axes.set(xlabel=plane.axis_names[0], ylabel=plane.axis_names[1])
     return render(figure, file_format)
@@ -80,6 +85,13 @@ def _feature_index(model: Model, name: str) -> int:
     if name.isdecimal() and 1 <= int(name) <= len(names):
         return int(name) - 1
     raise SvmkitError(f"the model has no feature {name!r}: give a name that `svmkit info` lists, or 1 to {len(names)}")
+
+
+def _near_the_rest(xy: Array) -> Array:
+    """False for spikes, which would squeeze all the other rows into a corner."""
+    low, high = np.quantile(xy, [0.02, 0.98], axis=0, method="nearest")
+    reach = np.where(high > low, 2 * (high - low), np.inf)
+    return np.asarray(((xy >= low - reach) & (xy <= high + reach)).all(axis=1))
 
 
 def _grid_side(model: Model) -> int:

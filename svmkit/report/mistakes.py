@@ -52,7 +52,7 @@ def _draw_confusion(result: dict[str, Any], title: str, note: str, file_format: 
     note += "\nColour is the share of the true class: blue is right, orange is wrong."
     if result["n_unseen"]:
         note += f"\nNot drawn: {wording.count(result['n_unseen'], 'row')} with labels that were not in training."
-    side = float(np.clip(3.5 + 0.24 * k, 5.2, 10))
+    side = float(np.clip(3.5 + 0.24 * k, 4.6, 10))
     figure, axes = new_axes(title, note, side + 1.6, side)
     # Mistakes are few, so a square root keeps them visible.
     strength = np.where(np.eye(k), shares, np.sqrt(shares))

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from svmkit.data.dataset import Dataset
 from svmkit.decision import class_pairs
 from svmkit.model import Model
-from svmkit.types import Array, Progress, no_progress
+from svmkit.types import Progress, no_progress
 
 _BLOCK_CELLS = 2**16
 _MIN_BLOCK_ROWS = 64
@@ -18,14 +19,15 @@ def prediction_header(model: Model, *, scores: bool = False, probability: bool =
         header += [f"score_{names[i]}_vs_{names[j]}" for i, j in zip(*class_pairs(len(names)), strict=True)]
     elif scores:
         header += [f"score_{name}" for name in names] if model.rule == "argmax" else ["score"]
-    return header + [f"probability_{name}" for name in names if probability]
+    header += [f"probability_{name}" for name in names if probability]
+    return header if model.window is None else [*header, "window_start"]
 
 
 def prediction_rows(
-    model: Model, X: Array, *, scores: bool = False, probability: bool = False, progress: Progress = no_progress
+    model: Model, data: Dataset, *, scores: bool = False, probability: bool = False, progress: Progress = no_progress
 ) -> Iterator[tuple[object, ...]]:
-    """A row for each of `X`'s, with labels as the training file spelled them."""
-    names = np.array(model.class_names, object)
+    """A row for each of the data's, with labels as the training file spelled them."""
+    X, names = data.X, np.array(model.class_names, object)
     step = max(_BLOCK_CELLS // (1 + scores * model.n_scores + probability * model.n_classes), _MIN_BLOCK_ROWS)
     for start in range(0, len(X), step):
         progress("predicting", start / len(X))
@@ -35,4 +37,6 @@ def prediction_rows(
             columns.extend(model.scores(block).T)
         if probability:
             columns.extend(model.probabilities(block).T)
+        if data.origins is not None:
+            columns.append(data.origins[start : start + step])
         yield from zip(*(column.tolist() for column in columns), strict=True)

@@ -11,6 +11,7 @@ from svmkit.report.wording import Table, count, number
 
 _TASKS = {"classify": "classification", "regress": "regression", "novelty": "novelty detection"}
 _KERNEL_SETTINGS = {"rbf": ("gamma",), "poly": ("gamma", "degree", "coef0"), "sigmoid": ("gamma", "coef0")}
+_WINDOW_SETTINGS = "length", "hop", "rate", "axes", "axis_features"
 _MAX_LISTED = 40
 
 
@@ -37,6 +38,7 @@ def summarise(model: Model) -> dict[str, Any]:
         "scale": transform.method,
         "clip": transform.clip_low is not None,
         "pca": None if transform.projection is None else transform.n_outputs,
+        "window": model.window and {name: getattr(model.window, name) for name in _WINDOW_SETTINGS},
         "probability": model.calibration is not None,
         "precision": model.precision,
         "cpu": model.cpu,
@@ -48,7 +50,7 @@ def summarise(model: Model) -> dict[str, Any]:
 
 def facts(model: Model) -> list[tuple[str, str]]:
     """The main points of `summarise`, each with its name."""
-    record, transform = model.record, model.transform
+    record, transform, window = model.record, model.transform, model.window
     classes = list(model.class_names)
     if (counts := _vectors_per_class(model)) is not None:
         classes = [f"{name} ({count(n, 'vector')})" for name, n in zip(classes, counts, strict=True)]
@@ -60,18 +62,26 @@ def facts(model: Model) -> list[tuple[str, str]]:
         "task": [_TASKS[model.task], scheme, model.calibration and "with probabilities"],
         "classes": classes,
         "kernel": [model.kernel.name, *(f"{name} {value:g}" for name, value in _kernel_settings(model).items())],
+        "window": []
+        if window is None
+        else [
+            f"{window.length} samples of {' '.join(window.axes)}",
+            f"hop {window.hop}",
+            window.rate and f"{window.rate:g} Hz",
+        ],
         "inputs": [
             count(model.n_features, "feature"),
             transform.clip_low is not None and "clipped",
             f"scale {transform.method}",
             transform.projection is not None and f"projected to {transform.n_outputs}",
         ],
-        "vectors": [f"{model.n_vectors:,}", count(len(model.alphas.values), "coefficient")],
+        "vectors": [f"{model.n_vectors:,} ({count(len(model.alphas.values), 'coefficient')})"],
         "origin": [
             record.origin,
             record.n_rows and count(record.n_rows, "training row"),
             record.formulation,
             *(f"{name} {value:g}" for name, value in settings.items() if value is not None),
+            record.class_weights and "weighted classes",
         ],
         "solver": [
             not record.converged and "did NOT converge",

@@ -36,7 +36,7 @@ def test_refusals_write_nothing(tmp_path, monkeypatch):
     assert_refused(run("plot", rows, "--kind", "boundary", *output), "--model")
     assert_refused(run("plot", rows, "--model", model, "--kind", "confusion", *output), "--label")
     assert_refused(run("plot", rows, "--model", model, "--perplexity", 500, *output), "1 to 74")
-    assert_refused(run("plot", rows, "--feature", "x1", *output), "--kind boundary")
+    assert_refused(run("plot", rows, "--axis", "x1", *output), "--kind boundary")
     assert_refused(run("plot", rows, "-o", tmp_path / "p.txt"), ".png")
     monkeypatch.delitem(sys.modules, "svmkit.report.drawing")
     monkeypatch.setitem(sys.modules, "matplotlib", None)

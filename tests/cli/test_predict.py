@@ -62,6 +62,24 @@ def test_columns_are_matched_by_name(tmp_path):
     assert run("predict", model, rows).out == expected
 
 
+def test_a_model_of_windows_works_in_every_command(tmp_path):
+    random, files, model = (
+        np.random.default_rng(0),
+        [tmp_path / "calm.csv", tmp_path / "shake.csv"],
+        tmp_path / "m.svmk",
+    )
+    for path, spread in zip(files, (1, 9), strict=True):
+        pd.DataFrame(random.normal(0, spread, (400, 2)), columns=["ax", "ay"]).to_csv(path, index=False)
+    assert run("train", *files, "-o", model, "--window", 40, "--features", "std", "-C", 1, "--gamma", 0.5).status == 0
+    table = pd.read_csv(io.StringIO(run("predict", model, files[1], "--hop", 20).out))
+    assert table.prediction.tolist() == ["shake"] * 19
+    assert table.window_start[1].endswith("shake.csv:22")
+    assert "shake.csv:42: shake" in run("explain", model, files[1], "--row", 2).out
+    assert "accuracy 100.00%" in run("eval", model, *files).out
+    assert "40 samples of ax ay" in run("info", model).out
+    assert "20 rows drawn" in run("plot", *files, "--window", 40, "-o", tmp_path / "map.svg").out
+
+
 def test_refusals_write_nothing(tmp_path):
     case = example()
     model, rows = saved(tmp_path, case.model, case.test)

@@ -57,6 +57,13 @@ def test_the_boundary_is_exact_for_two_features(kind, undrawn):
     assert "not a test" in axes.get_title("left")
 
 
+def test_a_spike_does_not_squeeze_the_picture(undrawn):
+    case = example(n_features=2)
+    axes = boundary.draw_boundary(case.model, np.vstack([case.test.X, [1e6, 3]]), None, "x")
+    assert case.test.X[:, 0].max() < axes.get_xlim()[1] < 9
+    assert "1 far-off row" in note(axes)
+
+
 def test_more_features_give_a_labelled_slice(undrawn):
     case = example()
     X = np.vstack([case.test.X, [np.inf, 1, 1, 1], [np.nan, 3, 4, 1]])
