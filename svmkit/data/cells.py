@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -47,7 +48,12 @@ def number(cell: str, style: Style = "plain") -> float:
 
 
 def is_number(cell: str) -> bool:
-    return not math.isnan(number(cell, "point"))
+    return bool(_PLAIN.fullmatch(cell)) or not math.isnan(number(cell, "point"))
+
+
+def tidy(text: str) -> str:
+    """One spelling for texts that look the same: macOS writes accents apart, and web pages have no-break spaces."""
+    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
 def is_ambiguous(cell: str) -> bool:

@@ -25,7 +25,8 @@ class Clock:
         for column in range(table.used_width):
             kind = "taken" if column in taken else kind_of(table, column, ())
             if kind == "dates":
-                return cls(np.array([_seconds(word or "") for word in table.words[column].tolist()]))
+                words = table.words[column]
+                return cls(words.mapped({text: _seconds(text) for text in words.texts}, np.nan))
             if kind == "numbers" and is_timestamp(table, column):
                 name, values = table.header[column] if table.header else "", table.numbers[:, column]
                 steps = np.diff(values)

@@ -1,5 +1,6 @@
 """What a column holds, and its cells as numbers."""
 
+import math
 from collections.abc import Sequence
 from itertools import islice
 from typing import Literal
@@ -17,6 +18,9 @@ Kind = Literal["numbers", "text", "dates", "empty"]
 def kind_of(table: Table, column: int, markers: Sequence[str]) -> Kind:
     if column not in table.words:
         return "numbers"
+    first = table.words[column].take(slice(50)).counts
+    if sum(count for word, count in first.items() if cells.is_date(word)) > 40:
+        return "dates"  # without a look at what may be millions of different texts
     counts = table.word_counts(column)
     words = [word for word in counts if not cells.is_gap(word, markers)]
     n_numbers = int((~np.isnan(table.numbers[:, column])).sum())
@@ -29,22 +33,17 @@ def kind_of(table: Table, column: int, markers: Sequence[str]) -> Kind:
 
 def numbers_of(table: Table, columns: Sequence[int], markers: Sequence[str]) -> Array:
     """Rows x columns, with NaN for gaps. Any other cell that is not a number is an error."""
-    for column in table.words.keys() & set(columns):
-        bad = (
-            w
-            for w in table.word_counts(column)
-            if not cells.is_gap(w, markers) and np.isnan(cells.number(w, "unclear"))
-        )
-        if (word := next(bad, None)) is not None:
-            raise bad_cell(table, column, word)
+    for column in sorted(table.words.keys() & set(columns)):
+        words = (word for word in table.word_counts(column) if not cells.is_gap(word, markers))
+        if bad := [word for word in words if math.isnan(cells.number(word, "unclear"))]:
+            raise _bad_cell(*table.first_of(column, bad))
     values: Array = table.numbers.take(columns, axis=1)
     for marker in markers:
         values[values == cells.number(marker)] = np.nan
     return values
 
 
-def bad_cell(table: Table, column: int, word: str) -> SvmkitError:
-    place = table.place(int(table.rows_with(column, [word]).argmax()), column)
+def _bad_cell(place: str, word: str) -> SvmkitError:
     if cells.is_ambiguous(word):
         whole, fraction = word.replace(",", "").replace(".", ""), word.replace(",", ".")
         return SvmkitError(

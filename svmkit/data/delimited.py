@@ -1,21 +1,26 @@
-"""A text table's rows. NumPy's C parser takes each clean block of lines, and the rest are sorted line by line."""
+"""A text table's rows. A clean block of lines is read in bulk, and any other is sorted line by line."""
 
+import os
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import compress, islice
 
 import numpy as np
 
 from svmkit.data import cells, limits
-from svmkit.data.lines import CONTINUED, Lines
-from svmkit.data.shape import COMMENT, Shape, find_shape, split
+from svmkit.data.bulk import Grid
+from svmkit.data.lines import CONTINUED, Lines, split_lines
+from svmkit.data.shape import COMMENT, Shape, find_shape, is_numeric_row, split
 from svmkit.data.sources import Source
-from svmkit.data.table import Part, Table, stack_words
+from svmkit.data.table import Part, Table
+from svmkit.data.words import Words, stack_words
 from svmkit.errors import SvmkitError
 from svmkit.types import Array
 
-_Block = tuple[Array, dict[int, Array], Array]  # numbers, words, and each row's line from 0
+_Block = tuple[Array, dict[int, Words], Array]  # numbers, words, and each row's line from 0
+_MOST_THREADS = 4
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average"})
 
 
@@ -31,8 +36,7 @@ def read_delimited(
     reader = _Reader(source.name, shape)
     numbers, row_lines = np.empty((lines.count, shape.width)), np.empty(lines.count, np.int32)
     blocks, count = [], 0
-    for first, text, block in lines.blocks():
-        values, words, kept = reader.read(first, text, block)
+    for values, words, kept in reader.blocks(lines):
         numbers[count : count + len(kept)], row_lines[count : count + len(kept)] = values, kept
         blocks.append((len(kept), words))
         count += len(kept)
@@ -48,7 +52,7 @@ def read_delimited(
         int(reader.starts_cut_off(head, row_lines[0])), count - reader.ends_badly(lines, row_lines[:count], words)
     )
     part = Part(source, row_lines[rows] + 1, cell)
-    words = {column: texts[rows] for column, texts in words.items()}
+    words = {column: own.take(rows) for column, own in words.items()}
     return Table(shape.header, numbers[rows], words, (part,), +reader.skipped)
 
 
@@ -58,17 +62,28 @@ class _Reader:
         self.skipped: Counter[str] = Counter()
         self._texts: list[int] = []  # the lines of text between rows
         self._ragged: dict[int, int] = {}  # lines of numbers with the wrong width, and that width
-        self._known: dict[str, str] = {}  # one copy of each word
-        runs = groupby(range(shape.width), frozenset(shape.worded).__contains__)
-        self._runs = [(worded, list(columns)) for worded, columns in runs]
-        self._record = np.dtype([("", object if worded else float, (len(run),)) for worded, run in self._runs])
 
-    def read(self, first: int, text: str, lines: list[str]) -> _Block:
-        numbers = np.arange(first, first + len(lines))
-        if first < self.shape.start or "" in lines or any(mark in text for mark in "#%/`\0"):
-            wanted = [index for index, line in enumerate(lines) if self._may_be_row(first + index, line)]
-            lines, numbers = [lines[index] for index in wanted], numbers[wanted]
-        return self._in_bulk(text, lines, numbers) or self._one_by_one(lines, numbers)
+    def blocks(self, lines: Lines) -> Iterator[_Block]:
+        """NumPy lets go of the interpreter's lock, so a few blocks at a time are tried in bulk side by side."""
+        pending = lines.blocks()
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+            while batch := list(islice(pending, 32)):
+                attempts = (pool.map if len(batch) > 2 else map)(self._whole_block, batch)
+                for (first, text), block in zip(batch, attempts, strict=True):
+                    yield block or self._sorted_block(first, text)
+
+    def _whole_block(self, numbered: tuple[int, str]) -> _Block | None:
+        first, text = numbered
+        # A comment with the right number of cells would pass for a row where the first column is text.
+        may_hide = 0 not in self.shape.numeric and any(f"\n{mark}" in f"\n{text}" for mark in "#%/" if mark in text)
+        block = None if first < self.shape.start or may_hide else self._in_bulk(text)
+        return block and (*block, np.arange(first, first + len(block[0])))
+
+    def _sorted_block(self, first: int, text: str) -> _Block:
+        lines = {number: line for number, line in enumerate(split_lines(text), first) if self._may_be_row(number, line)}
+        if lines and (block := self._in_bulk("\n".join(lines.values()))):
+            return *block, np.array(list(lines))
+        return self._one_by_one(lines)
 
     def cells(self, line: str) -> list[str]:
         row = split(line, self.shape.separator)
@@ -91,77 +106,88 @@ class _Reader:
         """`#1.5,2.5` is a row commented out, but `#N/A,2.5` and `#ff0000,2.5` are rows."""
         return 0 in self.shape.numeric and not re.match(r"#(?:N/A|[A-Z/0]+[!?])", line)
 
-    def _in_bulk(self, text: str, lines: list[str], numbers: Array) -> _Block | None:
-        shape = self.shape
-        commas = "comma" in shape.styles or "unclear" in shape.styles
-        if not lines or len(shape.worded) == shape.width or (commas and ("." in text or shape.separator == ",")):
+    def _in_bulk(self, text: str) -> tuple[Array, dict[int, Words]] | None:
+        """None unless every line is a row, and has numbers or gaps where they belong."""
+        shape, numeric = self.shape, list(self.shape.numeric)
+        commas = set(shape.styles) == {"comma"} and shape.separator != ","
+        if not numeric or not (commas or {*shape.styles} <= {"point", "plain"}):
             return None
-        if commas and "unclear" in shape.styles:
+        if shape.separator is None:
+            text = "\n".join(" ".join(line.split()) for line in text.removesuffix("\n").split("\n")) + "\n"
+        elif " " in text[:4096]:
+            text = text.replace(shape.separator + " ", shape.separator)
+        grid = Grid.of(text, shape.separator or " ", "," if commas else ".", shape.width)
+        if grid is None:
             return None
-        try:
-            plain = [line.replace(",", ".") for line in lines] if commas else lines
-            records = np.loadtxt(plain, self._record, comments=None, delimiter=shape.separator, quotechar='"', ndmin=1)
-        except ValueError:
-            return None
-        if len(records) != len(lines):
-            return None
-        values, words = np.empty((len(lines), shape.width)), {}
-        for (worded, run), field in zip(self._runs, self._record.names or (), strict=True):
-            if not worded:
-                if not np.isfinite(records[field]).all():
+        columns = slice(numeric[0], numeric[-1] + 1) if numeric[-1] - numeric[0] < len(numeric) else numeric
+        values, odd = np.empty(grid.starts.shape), np.ones(grid.starts.shape, bool)
+        values[:, columns], odd[:, columns] = grid.numbers(columns)
+        words = {}
+        for column in np.flatnonzero(np.bincount(np.flatnonzero(odd) % shape.width)).tolist():
+            rows = np.flatnonzero(odd[:, column])
+            codes, texts = grid.distinct(grid.starts[rows, column], grid.ends[rows, column])
+            if '"' in text:
+                texts = [cell[1:-1] if cell[:1] == '"' == cell[1:][-1:] else cell for cell in texts]
+                if any('"' in cell for cell in texts):
                     return None
-                values[:, run[0] : run[-1] + 1] = records[field]
-                continue
-            for column, texts in zip(run, records[field].T.tolist(), strict=True):
-                texts = [cell.replace(".", ",") for cell in texts] if commas else texts
-                if '"' in text and any(cell.lstrip().startswith('"') for cell in set(texts)):
-                    return None  # loadtxt takes a quote after a space as part of the cell
-                values[:, column], words[column] = self._column(texts, column)
-        return values, words, numbers
+            values[rows, column], found = self._column(codes, texts, column)
+            if column in numeric and not all(cells.is_gap(word, shape.markers) for word in found.counts):
+                return None
+            if found.codes.max() >= 0:
+                words[column] = Words(np.full(len(values), -1, np.int32), found.texts)
+                words[column].codes[rows] = found.codes
+        if all(column in words for column in numeric) and np.isnan(values[:, columns]).all(axis=1).any():
+            return None  # it may be an empty row
+        return values, words
 
-    def _one_by_one(self, lines: list[str], numbers: Array) -> _Block:
-        rows = {int(number): self.cells(line) for number, line in zip(numbers, lines, strict=True)}
+    def _one_by_one(self, lines: dict[int, str]) -> _Block:
+        rows = {number: self.cells(line) for number, line in lines.items()}
         rows = {number: self.shape.padded(row) for number, row in rows.items() if self._is_row(number, row)}
         values, words = np.empty((len(rows), self.shape.width)), {}
         for column, texts in enumerate(zip(*rows.values(), strict=True)):
-            values[:, column], found = self._column(texts, column)
-            if not np.isfinite(values[:, column]).all():
+            positions = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+            codes = np.fromiter(map(positions.__getitem__, texts), np.intp, len(texts))
+            values[:, column], found = self._column(codes, list(positions), column)
+            if found.codes.max() >= 0:
                 words[column] = found
         return values, words, np.array(list(rows), int)
 
-    def _column(self, texts: Sequence[str], column: int) -> tuple[Array, Array]:
-        codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
-        distinct = [text.strip() for text in codes]
-        values = np.array([cells.number(text, self.shape.styles[column]) for text in distinct])
-        words = np.full(len(distinct), None)
-        for code in np.flatnonzero(~np.isfinite(values)).tolist():
-            words[code] = self._known.setdefault(distinct[code], distinct[code])
-        rows = np.fromiter(map(codes.__getitem__, texts), np.intp, len(texts))
-        return values[rows], words[rows]
+    def _column(self, codes: Array, texts: list[str], column: int) -> tuple[Array, Words]:
+        """The numbers and the words of cells that are given as positions in `texts`."""
+        if column in self.shape.dated:
+            return np.full(len(codes), np.nan), Words(codes, texts)
+        texts = [cells.tidy(text) for text in texts]
+        values = np.array([cells.number(text, self.shape.styles[column]) for text in texts])
+        is_word = ~np.isfinite(values)
+        renumbered = np.where(is_word, np.cumsum(is_word, dtype=np.int32) - 1, -1)
+        return values[codes], Words(renumbered[codes], list(compress(texts, is_word)))
 
     def _is_row(self, number: int, row: list[str]) -> bool:
         shape = self.shape
         if not any(row):
             self.skipped["empty row"] += 1
             return False
-        if shape.header and [cell for cell in row if cell] == [name for name in shape.header if name]:
+        if shape.header and row[0] in shape.header[:2] and list(filter(None, row)) == list(filter(None, shape.header)):
             self.skipped["repeated header"] += number != shape.header_line
-        elif shape.fits(row):
-            if len(shape.numeric) > 1 and any(cells.is_number(row[column]) for column in shape.numeric[:2]):
-                return True
-            strays = len(shape.strays(row))
-            if 2 * strays <= len(shape.numeric) or (strays < 2 and any(row[1:]) and number >= shape.start > 0):
-                return True
-            if strays < 2 and any(map(cells.is_number, row)):
-                return True
-            self.skipped["line of text"] += 1
-        elif cells.is_number(row[0]) or 2 * sum(map(cells.is_number, row)) > len(row):
+        elif shape.fits(row) and not self._is_text(row):
+            return True
+        elif not shape.fits(row) and (cells.is_number(row[0]) or is_numeric_row(row)):
             self._ragged[number] = len(row)
             return False
         else:
             self.skipped["line of text"] += 1
         self._texts.append(number)
         return False
+
+    def _is_text(self, row: list[str]) -> bool:
+        """Whether a line of the right width is a message or a title, rather than a row with a bad cell."""
+        numeric = self.shape.numeric
+        if any(cells.is_number(row[column]) for column in numeric[:2]):
+            return False
+        strays = self.shape.strays(row)
+        if len(strays) == 1:
+            return sum(map(bool, row)) == 1
+        return 2 * len(strays) > len(numeric) and len(set(strays)) > 1
 
     def check_ragged(self, row_lines: Array) -> None:
         """A short line is taken as cut off only at an end of the file, or beside the text that a restart prints."""
@@ -185,16 +211,16 @@ class _Reader:
         first, *others = (row[0] for text in head if self.shape.fits(row := self.cells(text)))
         others = [cell for cell in others if cells.is_number(cell)]
         cut = _fixed_decimals(others) > 0 and not any(cell[0] == "." for cell in others)
-        cut = cut and bool(re.fullmatch(r"\.?\d*", first))
+        cut = cut and bool(re.fullmatch(r"\.?\d+", first))
         self.skipped["cut-off line"] += cut
         return cut
 
-    def ends_badly(self, lines: Lines, row_lines: Array, words: dict[int, Array]) -> bool:
+    def ends_badly(self, lines: Lines, row_lines: Array, words: dict[int, Words]) -> bool:
         """Whether the last row is a spreadsheet's total, or stops inside its last cell."""
         if len(row_lines) < 6:
             return False
         row = self.shape.padded(self.cells(lines[row_lines[-1]]))
-        if row[0].lower().rstrip(":") in _TOTALS and row[0] not in words[0][:-1]:
+        if row[0].lower().rstrip(":") in _TOTALS and words[0].counts[row[0]] == 1:
             self.skipped["row of totals"] += 1
             return True
         if row_lines[-1] < lines.count - 1 or lines.text.endswith("\n"):
@@ -202,10 +228,10 @@ class _Reader:
         column = self.shape.least_width - 1
         last = row[column]
         if column in self.shape.numeric:
-            others = [self.shape.padded(self.cells(lines[line]))[column] for line in row_lines[-21:-1]]
+            others = [self.shape.padded(self.cells(lines[line]))[column] for line in row_lines[-61:-1]]
             cut = bool(re.fullmatch(r"-?[\d.]*", last)) and len(last.partition(".")[2]) < _fixed_decimals(others)
         else:
-            labels = set(words[column][:-1].tolist()) - {None} if column in words else set()
+            labels = words[column].take(slice(-1)).counts if column in words else ()
             cut = bool(last) and last not in labels and 2 * len(labels) < len(row_lines)
             cut = cut and any(label.startswith(last) for label in labels)
         self.skipped["cut-off line"] += cut
@@ -216,4 +242,4 @@ def _fixed_decimals(texts: list[str]) -> int:
     """The number of decimals, if the texts show that a program always printed that many; else 0."""
     decimals = {len(text.partition(".")[2]) for text in texts}
     padded = any(text.endswith("0") for text in texts)
-    return min(decimals) if len(texts) >= 5 and len(decimals) == 1 and (padded or min(decimals) > 1) else 0
+    return min(decimals) if len(texts) >= 5 and len(decimals) == 1 and padded else 0

@@ -14,6 +14,7 @@ from svmkit.data.table import Table, join
 from svmkit.errors import SvmkitError
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}[mK]")
 _MONITOR_STAMP = re.compile(r"^\d\d:\d\d:\d\d[.:]\d{3} -> ?", re.MULTILINE)  # from Arduino's serial monitor
 
 
@@ -41,6 +42,8 @@ def _read_text(source: Source, text: str, markers: Sequence[str]) -> Table:
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\ufeff", "").rstrip("\0\x1a")  # what joined files, a full card or DOS leave behind
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)
     if _MONITOR_STAMP.search(text, 0, 4096):
         text = _MONITOR_STAMP.sub("", text)
     lines = Lines(text)

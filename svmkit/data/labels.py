@@ -33,7 +33,7 @@ class Labels:
 def find_class(text: str, classes: Iterable[Any], option: str = "--positive") -> Any:
     """The class, out of a `y` or a model's classes, that a user's text means: `+1`, `1.0` and `1` are all 1."""
     distinct = np.unique(classes).tolist() if isinstance(classes, np.ndarray) else list(dict.fromkeys(classes))
-    found = match_class(text.strip(), cells.number(text.strip()), [str(label) for label in distinct])
+    found = match_class(cells.tidy(text), cells.number(text.strip()), [str(label) for label in distinct])
     if found is None:
         choices = cells.listed((cells.shown(str(label)) for label in distinct), 12)
         raise SvmkitError(f"no class is called {cells.shown(text)}: give {option} one of {choices}")
@@ -69,12 +69,12 @@ def column_labels(table: Table, column: int, markers: Sequence[str]) -> Labels:
         )
     for word in words:
         if len(word) > limits.MAX_LABEL_LENGTH or word in ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"):
-            place = table.place(int(table.rows_with(column, [word]).argmax()), column)
+            place = table.first_of(column, [word])[0]
             raise SvmkitError(f"{place}: {cells.shown(word)} cannot be a label: correct it, or give --label")
     codes = np.full(table.n_rows, -1)
     if words:
         positions = {word: position for position, word in enumerate(words, len(values))}
-        codes[:] = [positions.get(word, -1) for word in table.words[column].tolist()]
+        codes = table.words[column].mapped(positions, -1)
     codes[numeric] = inverse
     spellings = [table.text(row, column) for row in np.flatnonzero(numeric)[firsts]]
     return Labels(codes, [*values.tolist(), *[np.nan] * len(words)], spellings + words)
@@ -83,7 +83,7 @@ def column_labels(table: Table, column: int, markers: Sequence[str]) -> Labels:
 def file_labels(table: Table, choice: str | None, known: Sequence[str] = ()) -> Labels:
     """A class for each file: by `file` name, by `folder`, or by whichever suits the files and the `known` classes."""
     paths = [part.source.path for part in table.parts]
-    stems, folders = [_stem(path) for path in paths], [path.parent.name for path in paths]
+    stems, folders = [cells.tidy(_stem(path)) for path in paths], [cells.tidy(path.parent.name) for path in paths]
     prefixes = [stem.partition(".")[0] for stem in stems]
     numbered = any(prefix.isdecimal() for prefix in prefixes)
     if not numbered or 1 < len(set(prefixes)) <= len(prefixes) / 2 or set(prefixes) <= set(known):
@@ -115,8 +115,8 @@ def _stem(path: PurePath) -> str:
 
 def label_numbers(table: Table, column: int, markers: Sequence[str]) -> Array:
     """The distinct numbers in a column, ascending."""
-    values = np.unique(table.numbers[:, column])
-    distinct: Array = values[np.isfinite(values) & ~np.isin(values, [cells.number(marker) for marker in markers])]
+    values = np.unique(table.numbers[np.isfinite(table.numbers[:, column]), column])
+    distinct: Array = values[~np.isin(values, [cells.number(marker) for marker in markers])]
     return distinct
 
 

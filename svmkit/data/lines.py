@@ -5,7 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 
-_BLOCK_CHARACTERS = 2**17
+import numpy as np
+
+_BLOCK_CHARACTERS = 2**19
 _LONGEST_CELL = 50  # in lines; a quote that stays open for longer is a stray
 _OPENS_QUOTE = re.compile(r'(?:^|[,;\t])"[^"]*(?:""[^"]*)*$')
 CONTINUED = "\0\0"  # stands for a line that was joined to the one above, so that the others keep their numbers
@@ -21,44 +23,52 @@ class Lines:
                 closing = text.find('"', end, end + _BLOCK_CHARACTERS)
                 end = end if closing < 0 else self._end_of_line(closing)
             self._offsets.append(end)
-            self._firsts.append(self._firsts[-1] + text.count("\n", start, end))
+            self._firsts.append(self._firsts[-1] + _count_lines(text[start:end]))
+        self._last_block: tuple[int, list[str]] = -1, []
         self.count = self._firsts[-1] + (not text.endswith("\n"))
 
-    def blocks(self) -> Iterator[tuple[int, str, list[str]]]:
-        """Each block's first line, from 0, its text and its lines."""
+    def blocks(self) -> Iterator[tuple[int, str]]:
+        """Each block's first line, from 0, and its text."""
         for index in range(len(self._offsets) - 1):
-            yield self._firsts[index], *self._block(index)
+            yield self._firsts[index], self._block(index)
+
+    def __iter__(self) -> Iterator[str]:
+        for _, text in self.blocks():
+            yield from split_lines(text)
 
     def head(self, most: int = 200) -> list[str]:
         """The first lines: enough to tell how the file is laid out, past any long preamble."""
         head: list[str] = []
         wanted = most
-        for _, _, lines in self.blocks():
-            for line in lines:
-                head.append(line)
-                if re.match(r'[-+ \t"]*[\d.,]|[^#%/].{0,200}?[,;\t|] *"?[-+.]?\d', line):
-                    wanted -= min(1 + len(line) // 200, most // 10)
-                if wanted <= 0 or len(head) >= 25 * most:
-                    return head
+        for line in self:
+            head.append(line)
+            if re.match(r'[-+ \t"]*[\d.,]|[^#%/].{0,200}?[,;\t|] *"?[-+.]?\d', line):
+                wanted -= min(1 + len(line) // 200, most // 10)
+            if wanted <= 0 or len(head) >= 25 * most:
+                break
         return head
 
     def __getitem__(self, line: int) -> str:
         index = bisect_right(self._firsts, line, hi=len(self._firsts) - 1) - 1
-        return self._block(index)[1][line - self._firsts[index]]
+        if self._last_block[0] != index:
+            self._last_block = index, split_lines(self._block(index))
+        return self._last_block[1][line - self._firsts[index]]
 
     def _end_of_line(self, offset: int) -> int:
         return self.text.find("\n", offset) + 1 or len(self.text)
 
-    def _block(self, index: int) -> tuple[str, list[str]]:
-        text = self.text[self._offsets[index] : self._offsets[index + 1]]
-        lines = text.removesuffix("\n").split("\n")
-        if '"' in text:
-            _join_quoted(lines)
-        return text, lines
+    def _block(self, index: int) -> str:
+        return self.text[self._offsets[index] : self._offsets[index + 1]]
 
 
-def _join_quoted(lines: list[str]) -> None:
-    """Put each quoted cell that holds line breaks on one line."""
+def _count_lines(text: str) -> int:
+    """Several times quicker than `str.count`."""
+    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
+
+
+def split_lines(text: str) -> list[str]:
+    """A quoted cell that holds line breaks is put on one line."""
+    lines = text.removesuffix("\n").split("\n")
     odd = [index for index, line in enumerate(lines) if line.count('"') % 2]
     for first, last in pairwise(odd):
         closes = re.match(r'[^"]*(?:""[^"]*)*"(?:[,;\t]|$)', lines[last])
@@ -69,3 +79,4 @@ def _join_quoted(lines: list[str]) -> None:
             and _OPENS_QUOTE.search(lines[first])
         ):
             lines[first : last + 1] = [" ".join(lines[first : last + 1]), *[CONTINUED] * (last - first)]
+    return lines

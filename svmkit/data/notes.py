@@ -46,7 +46,10 @@ def _labels(data: Dataset, origin: str) -> str:
     assert data.y is not None
     if data.task == "regress":
         return f"Target from {origin}: {data.y.min():g} to {data.y.max():g}."
-    counts = Counter(data.y.tolist())
+    if data.y.dtype == object or len(data.spellings) > 30:
+        counts = Counter(data.y.tolist())
+    else:  # many times quicker on a long column
+        counts = +Counter({label: int(np.count_nonzero(data.y == label)) for label in data.spellings})
     order = sorted(counts, key=lambda label: (isinstance(label, str), label))
     classes = (f"{data.spellings.get(label, label)!s:.40} ({counts[label]:,})" for label in order)
     return f"Label from {origin}, {len(counts)} class{'es' * (len(counts) != 1)}: {listed(classes, 10)}."

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from svmkit.data.cells import is_number
-from svmkit.data.lines import Lines
+from svmkit.data.lines import Lines, split_lines
 
 _PAIR = re.compile(r">?([^\W\d][^:=]{0,60})[:=](.*)")
 _SIGN = re.compile(r"(?<=[^\W\d]) *([:=])[ \t]*|(?<=\d)([:=])[ \t]+")
@@ -25,7 +25,7 @@ def pair_names(head: list[str]) -> tuple[str, ...] | None:
 
 def without_names(lines: Lines, names: tuple[str, ...]) -> Lines:
     """The same lines as tab-separated values, in the order of `names`."""
-    blocks = ("\n".join(_values(line, names) for line in block) for _, _, block in lines.blocks())
+    blocks = ("\n".join(_values(line, names) for line in split_lines(text)) for _, text in lines.blocks())
     return Lines("\n".join(blocks) + "\n" * lines.text.endswith("\n"))
 
 

@@ -86,7 +86,7 @@ def read_for_model(
     """
     options = options or ReadOptions()
     markers = (*model.layout.missing, *(options.missing or ()))
-    window = getattr(model, "window", None)
+    window = model.window
     wanted = model.features.names if window is None else window.axes
     table = read_table(sources, options.sheet, markers, sparse_indices(wanted))
     roles = model_roles(table, model, wanted, options, need_label is not False)
@@ -195,10 +195,11 @@ def _weights(table: Table, column: int | None, needed: Array) -> Array | None:
 def _groups(table: Table, column: int | None) -> Array | None:
     if column is None:
         return None
-    empty = table.rows_with(column, [""])
-    if empty.any():
-        raise SvmkitError(f"{table.place(int(empty.argmax()), column)} is empty: give every row a group")
-    words = table.words[column].tolist() if column in table.words else [None] * table.n_rows
-    codes: dict[object, int] = {}
-    values = (word or number for word, number in zip(words, table.numbers[:, column].tolist(), strict=True))
-    return np.array([codes.setdefault(value, len(codes)) for value in values])
+    if "" in table.word_counts(column):
+        raise SvmkitError(f"{table.first_of(column, [''])[0]} is empty: give every row a group")
+    numbers = table.numbers[:, column]
+    codes = np.unique(np.where(np.isfinite(numbers), numbers, 0), return_inverse=True)[1]
+    if column in table.words:
+        named = table.words[column].mapped({word: code for code, word in enumerate(table.word_counts(column))}, -1)
+        codes = np.where(named < 0, codes, codes.max() + 1 + named)
+    return codes

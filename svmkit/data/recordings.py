@@ -95,9 +95,13 @@ def cut(recordings: Recordings, window: Window, *, training: bool, for_splitting
         if not keep.any():
             raise SvmkitError("every window has a missing sample: leave out the axis that has the gaps with --ignore")
     data = replace(ends, groups=recording if groups is None else groups).take(keep)
-    if training and samples.y is not None and data.y is not None and data.task == "classify":
-        for label in samples.spellings.keys() - set(data.y.tolist()):
-            skipped[f"class without a whole window ({cells.shown(samples.spellings[label])})"] = 1
+    if training and data.task == "classify" and samples.y is not None and data.y is not None:
+        lost = np.setdiff1d(samples.y, data.y).tolist()
+        if lost:
+            raise SvmkitError(
+                f"class {cells.shown(samples.spellings[lost[0]])} has no whole window of {length:,} samples: "
+                "use a smaller --window, or record it for longer"
+            )
     views = np.lib.stride_tricks.sliding_window_view(samples.X, length, axis=0).transpose(0, 2, 1)
     windows = np.ascontiguousarray(views[starts[keep]])
     origins = np.array([recordings.place(start) for start in starts[keep]], object)

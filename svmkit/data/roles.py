@@ -193,9 +193,8 @@ def _is_constant_in_each_file(table: Table, column: int) -> bool:
 
 def _ambiguous(table: Table, columns: Sequence[int]) -> SvmkitError:
     choices = " or ".join(table.title(column) for column in columns[:8])
-    return SvmkitError(
-        f"the label of {table.name} may be {choices}: choose one, as in --label {table.option(columns[-1])}"
-    )
+    options = " or ".join(f"--label {table.option(column)}" for column in columns[:8])
+    return SvmkitError(f"the label of {table.name} may be {choices}: give {options}")
 
 
 def _check_features(table: Table, features: Sequence[int], kinds: dict[int, Kind]) -> None:
@@ -203,11 +202,10 @@ def _check_features(table: Table, features: Sequence[int], kinds: dict[int, Kind
         raise SvmkitError(f"{table.name} has no column left to use as a feature: check its separator and --ignore")
     texts = [column for column in features if kinds[column] == "text"]
     if texts:
-        word = next(word for word in table.word_counts(texts[0]) if word)
-        row = int(table.rows_with(texts[0], [word]).argmax())
+        place, word = table.first_of(texts[0], filter(None, table.word_counts(texts[0])))
         ignores = " ".join(f"--ignore {table.option(column)}" for column in texts[:8])
         raise SvmkitError(
-            f"{table.place(row, texts[0])} holds text such as {cells.shown(word)}, and features must be numbers: "
+            f"{place} holds text such as {cells.shown(word)}, and features must be numbers: "
             f"convert it, or leave it out with {ignores}"
         )
 

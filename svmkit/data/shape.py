@@ -27,7 +27,7 @@ class Shape:
     header_line: int | None = None  # from 0
     start: int = 0  # no row stands above this line
     styles: tuple[cells.Style, ...] = ()
-    worded: tuple[int, ...] = ()  # the columns that hold anything but numbers
+    dated: tuple[int, ...] = ()  # the columns of dates
 
     def fits(self, row: list[str]) -> bool:
         return self.least_width <= len(row) and not any(row[self.width :])
@@ -68,8 +68,8 @@ def find_shape(name: str, lines: list[str], markers: Sequence[str], header: tupl
         shape = _with_header(name, shape, lines, rows)
     body = [shape.padded(row) for index, row in rows.items() if index >= shape.start and shape.fits(row)]
     columns = list(zip(*body, strict=True)) or [()] * shape.width
-    worded = tuple(index for index, column in enumerate(columns) if not all(map(cells.is_number, set(column))))
-    return replace(shape, styles=tuple(cells.column_styles(columns, separator)), worded=worded)
+    dated = tuple(index for index, column in enumerate(columns) if len(column) > 50 and all(map(cells.is_date, column)))
+    return replace(shape, styles=tuple(cells.column_styles(columns, separator)), dated=dated)
 
 
 def _separator_and_width(name: str, lines: list[str]) -> tuple[str | None, int]:
@@ -86,12 +86,12 @@ def _separator_and_width(name: str, lines: list[str]) -> tuple[str | None, int]:
         raise SvmkitError(f"{name} has no rows of numbers: give a table with one row of readings per line")
     separator, width = scores.most_common(1)[0][0]
     # One very long line, such as several run together, must not outvote the rest.
-    widths = Counter(len(row) for line in lines if _is_numeric_row(row := split(line, separator)))
+    widths = Counter(len(row) for line in lines if is_numeric_row(row := split(line, separator)))
     commonest = max(widths, key=widths.__getitem__, default=width)
     return separator, commonest if commonest > 2 and widths[commonest] > widths[width] else width
 
 
-def _is_numeric_row(row: list[str]) -> bool:
+def is_numeric_row(row: list[str]) -> bool:
     return 2 * sum(map(cells.is_number, row)) > len(row)
 
 
@@ -153,7 +153,7 @@ def _as_header(shape: Shape, line: str, row_names: bool) -> list[str] | None:
     strays = shape.strays(row)
     if 2 * len(strays) > len(shape.numeric) or _names_something(strays):
         row[0] = row[0].lstrip("#") or row[0]
-        return [" ".join(cell.split()) for cell in row]
+        return [" ".join(cells.tidy(cell).split()) for cell in row]
     return None
 
 

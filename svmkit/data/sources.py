@@ -8,7 +8,7 @@ import os
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
@@ -23,6 +23,7 @@ Sources = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TABLES = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".log", ".svm", ".libsvm", "", *_WORKBOOKS)
+_BLOCK_BYTES = 2**22
 _NOT_DATA = ("readme", "license", "licence", "makefile")
 # Latin-1 takes the bytes that no other encoding does, such as a board's boot noise at the wrong baud rate.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "latin_1"]
@@ -43,7 +44,7 @@ def read_sources(sources: Sources) -> Iterator[tuple[Source, bytes]]:
             yield Source("standard input", PurePath()), _unpacked("standard input", sys.stdin.buffer)
             continue
         with reading(argument):
-            paths = _expand(argument)
+            paths = expand(argument)
         for path in paths:
             if path.resolve() not in seen:
                 seen.add(path.resolve())
@@ -66,7 +67,8 @@ def reading(name: str) -> Iterator[None]:
         raise SvmkitError(f"cannot read {name}: {error.strerror or error}") from None
 
 
-def _expand(argument: str) -> list[Path]:
+def expand(argument: str) -> list[Path]:
+    """The files that a file, a folder or a pattern stands for."""
     exists = Path(argument).exists()
     matches = [argument] if exists else sorted(glob.glob(argument, recursive=True))  # noqa: PTH207
     if not argument or not matches:
@@ -96,8 +98,7 @@ def _check_count(name: str, count: int) -> None:
 
 def _file(path: Path) -> tuple[Source, bytes]:
     with reading(str(path)), path.open("rb") as stream:
-        limits.check_bytes(str(path), path.stat().st_size)
-        return Source(str(path), path.absolute()), _unpacked(str(path), stream)
+        return Source(str(path), path.absolute()), _unpacked(str(path), stream, path.stat().st_size)
 
 
 def _members(path: Path) -> Iterator[tuple[Source, bytes]]:
@@ -111,14 +112,19 @@ def _members(path: Path) -> Iterator[tuple[Source, bytes]]:
                 yield source, _unpacked(source.name, stream)
 
 
-def _unpacked(name: str, stream: IO[bytes] | gzip.GzipFile) -> bytes:
-    content = io.BytesIO()
+def _unpacked(name: str, stream: IO[bytes], size: int = 0) -> bytes:
     with reading(name):
-        while block := stream.read(2**20):
-            limits.check_bytes(name, content.tell() + len(block))
-            content.write(block)
-    content.seek(0)
-    if content.read(2) == b"\x1f\x8b" and not isinstance(stream, gzip.GzipFile):
-        content.seek(0)
-        return _unpacked(name, gzip.GzipFile(fileobj=content))
-    return content.getvalue()
+        content = _read_all(name, stream.read, size)
+        if content.startswith(b"\x1f\x8b"):
+            content = _read_all(name, gzip.GzipFile(fileobj=io.BytesIO(content)).read, 0)
+    return content
+
+
+def _read_all(name: str, read: Callable[[int], bytes], size: int) -> bytes:
+    """`size` is what to expect, if that is known."""
+    limits.check_bytes(name, size)
+    blocks: list[bytes] = []
+    while block := read(_BLOCK_BYTES if blocks else size or _BLOCK_BYTES):
+        blocks.append(block)
+        limits.check_bytes(name, sum(map(len, blocks)))
+    return b"".join(blocks)

@@ -12,6 +12,7 @@ from svmkit.data import cells, limits
 from svmkit.data.lines import Lines
 from svmkit.data.sources import Source
 from svmkit.data.table import Part, Table
+from svmkit.data.words import Words
 from svmkit.errors import SvmkitError
 
 _PAIR = r"\d{1,18}:[^\s:,;]+"
@@ -30,18 +31,17 @@ def read_sparse(source: Source, lines: Lines) -> Table:
     """A column for each index, then one for the label."""
     labels, row_lines, counts, indices, values = [], [], [], array("q"), array("d")
     skipped: Counter[str] = Counter()
-    for first, _, block in lines.blocks():
-        for number, line in enumerate(block, first + 1):
-            label, rest = _label_and_pairs(line)
-            if not label and not rest:
-                skipped["comment"] += bool(line.strip())
-                continue
-            own_indices, own_values = _read_pairs(rest, f"{source.name}, line {number}")
-            indices.extend(own_indices)
-            values.extend(own_values)
-            labels.append(label)
-            row_lines.append(number)
-            counts.append(len(own_indices))
+    for number, line in enumerate(lines, 1):
+        label, rest = _label_and_pairs(line)
+        if not label and not rest:
+            skipped["comment"] += bool(line.strip())
+            continue
+        own_indices, own_values = _read_pairs(rest, f"{source.name}, line {number}")
+        indices.extend(own_indices)
+        values.extend(own_values)
+        labels.append(label)
+        row_lines.append(number)
+        counts.append(len(own_indices))
     columns = np.asarray(indices)
     first_index = min(int(columns.min()), 1)
     width = int(columns.max()) - first_index + 1
@@ -49,7 +49,7 @@ def read_sparse(source: Source, lines: Lines) -> Table:
     numbers = np.zeros((len(labels), width + 1))
     numbers[np.repeat(np.arange(len(labels)), counts), columns - first_index] = values
     numbers[:, -1] = [cells.number(label) if "," not in label else np.nan for label in labels]
-    words = np.where(np.isfinite(numbers[:, -1]), np.array(None), np.array(labels, object))
+    words = Words(np.where(np.isfinite(numbers[:, -1]), -1, np.arange(len(labels))), labels)
     by_line = dict(zip(row_lines, labels, strict=True))
     part = Part(source, np.array(row_lines), lambda line, column: by_line[line])
     return Table(None, numbers, {width: words}, (part,), +skipped, first_index)

@@ -10,6 +10,7 @@ import numpy as np
 from svmkit.data import limits, names
 from svmkit.data.cells import counted, listed, shown
 from svmkit.data.sources import Source
+from svmkit.data.words import Words, stack_words
 from svmkit.errors import SvmkitError
 from svmkit.types import Array
 
@@ -27,7 +28,7 @@ class Part:
 class Table:
     header: tuple[str, ...] | None
     numbers: Array  # rows x columns, NaN where a cell is not a number
-    words: dict[int, Array]  # per column that has any: the text of cells that are not finite numbers, else None
+    words: dict[int, Words]  # for each column that has any
     parts: tuple[Part, ...]
     skipped: Counter[str] = field(default_factory=Counter)  # lines that are not rows, by kind
     first_index: int | None = None  # in LIBSVM's format, the first column's index; the label is then the last column
@@ -53,16 +54,18 @@ class Table:
         return np.concatenate([part.lines for part in self.parts])
 
     def word_counts(self, column: int) -> Counter[str]:
-        counts = Counter(self.words[column].tolist() if column in self.words else ())
-        del counts[None]
-        return counts
+        return self.words[column].counts if column in self.words else Counter()
 
     def rows_with(self, column: int, words: Iterable[str]) -> Array:
         """Per row: whether the cell is one of `words`."""
-        wanted = set(words)
-        if not wanted or column not in self.words:
+        if column not in self.words:
             return np.zeros(self.n_rows, bool)
-        return np.fromiter(map(wanted.__contains__, self.words[column].tolist()), bool, self.n_rows)
+        return self.words[column].mapped(dict.fromkeys(words, True), False)
+
+    def first_of(self, column: int, words: Iterable[str]) -> tuple[str, str]:
+        """The place and the text of the first cell that is one of `words`."""
+        row = int(self.rows_with(column, words).argmax())
+        return self.place(row, column), self.words[column].texts[self.words[column].codes[row]]
 
     def text(self, row: int, column: int) -> str:
         """A cell as the file wrote it."""
@@ -97,20 +100,11 @@ class Table:
     def is_blank(self, column: int) -> bool:
         """No name and no cells, as a trailing separator leaves."""
         unnamed = not (self.header and self.header[column])
-        return unnamed and column in self.words and bool((self.words[column] == "").all())
+        return unnamed and self.word_counts(column)[""] == self.n_rows
 
     @cached_property
     def used_width(self) -> int:
         return next((column + 1 for column in reversed(range(self.width)) if not self.is_blank(column)), 0)
-
-
-def stack_words(blocks: Sequence[tuple[int, dict[int, Array]]]) -> dict[int, Array]:
-    """One set of word columns from several, each given with its number of rows."""
-    columns = sorted({column for _, words in blocks for column in words})
-    return {
-        column: np.concatenate([words[column] if column in words else np.full(rows, None) for rows, words in blocks])
-        for column in columns
-    }
 
 
 def join(tables: Sequence[Table]) -> Table:
