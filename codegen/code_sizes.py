@@ -6,7 +6,7 @@ from svmkit.codegen.measured import PART_BYTES, SAFETY_BYTES
 from svmkit.types import Cpu, Precision, Rule
 
 CPUS: tuple[Cpu, ...] = ("cortex-m0plus", "cortex-m4f", "rv32imc", "atmega328p", "atmega2560")
-_FRAMES = dict(zip(CPUS, (80, 64, 64, 56, 64), strict=True))  # saved registers and temporaries
+_FRAMES = (80, 64, 64, 56, 64)  # saved registers and temporaries
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,21 @@ class Shape:
             return "kernel float"
         return "kernel wide" if self.wide else "rbf unrolled" if self.unrolling > 1 else "rbf looped"
 
+    def array_bytes(self, cpu: Cpu) -> int:
+        """The prepared row, the sums and the votes, all on the stack."""
+        fixed = self.precision != "float"
+        if self.kind == "linear":
+            point = 0 if self.direct else self.n_features * (2 if fixed and not self.wide else 4)
+        else:
+            short_lanes = fixed and not self.wide and cpu not in ("host", "cortex-m0plus", "rv32imc")
+            point = self.dimensions * ((2 if short_lanes else 4) + 8 * (fixed and self.projects))
+        return point + self.n_scores * (8 if self.long_sums else 4) + self.n_classes * (self.rule == "vote")
+
     @property
     def parts(self) -> dict[str, float]:
         """How many of each part the code has."""
         unrolled = self.unrolling if self.unrolling > 1 else 0
+        large = self.array_bytes("atmega328p") > 40  # AVR reaches only 64 bytes of a frame with one instruction
         return {
             "base": 1,
             "int16": self.precision == "int16",
@@ -55,7 +66,15 @@ class Shape:
             "many scores": self.n_scores > 3,
             "one dimension": self.dimensions == 1,
             "four dimensions": self.dimensions >= 4,
-            "large frame": self.dimensions + self.n_scores > 28,
+            "large frame": large,
+            "large frame, projects": large and self.projects,
+            "large frame, many scores": large and self.n_scores > 3,
+            "large frame, long sums": large and self.long_sums,
+            "large frame, poly": large and self.kind == "poly",
+            "large sums": self.n_scores * (8 if self.long_sums else 4) > 48,
+            "three sums": self.n_scores == 3 and not self.sparse,
+            "three sums, poly": self.n_scores == 3 and not self.sparse and self.kind == "poly",
+            "two features": self.n_features <= 2,
             "unrolled": unrolled,
             "unrolled int16": unrolled * (self.precision == "int16"),
             "left over": self.dimensions % unrolled if unrolled else 0,
@@ -80,14 +99,7 @@ def most_code_bytes(shape: Shape, cpu: Cpu) -> int:
 
 
 def stack_bytes(shape: Shape, cpu: Cpu) -> int:
-    fixed, cpu = shape.precision != "float", CPUS[_column(cpu)]
-    if shape.kind == "linear":
-        point = 0 if shape.direct else shape.n_features * (2 if fixed and not shape.wide else 4)
-    else:
-        short_lanes = fixed and not shape.wide and cpu not in ("cortex-m0plus", "rv32imc")
-        point = shape.dimensions * ((2 if short_lanes else 4) + 8 * (fixed and shape.projects))
-    sums = shape.n_scores * (8 if shape.long_sums else 4) + shape.n_classes * (shape.rule == "vote")
-    return _FRAMES[cpu] + 40 * shape.wide + point + sums
+    return _FRAMES[_column(cpu)] + 40 * shape.wide + shape.array_bytes(cpu)
 
 
 def _column(cpu: Cpu) -> int:

@@ -15,7 +15,7 @@ from svmkit.types import Array
 LOG2_E = math.log2(math.e)
 _LARGEST_SCALED = 1e15  # readings saturate where their squares still add up without overflow
 _LARGEST_SCORE = 1e37
-_CANCELLATION = 64  # a linear model takes readings as they are if their sum loses no more than this factor
+_CANCELLATION = 256  # a linear model takes readings as they are if their sum loses no more than this factor
 
 # 2^f on [-1/2, 1/2] to within float's own rounding, lowest power first.
 EXP2_FLOAT = np.polynomial.Chebyshev.interpolate(np.exp2, 5, (-0.5, 0.5)).convert(kind=np.polynomial.Polynomial).coef

@@ -45,10 +45,9 @@ def check(model, X, precision, flags=("-O0",)):
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("task", ["classify", "regress", "novelty"])
 def test_every_task_kernel_and_precision_with_an_intercept_far_from_zero(task, kernel, precision):
-    X, options = IRIS.data[50:], {"kernel": kernel, "gamma": 0.3 if kernel == "rbf" else 0.05, "coef0": 0.5}
+    X, options = IRIS.data[50:], {"kernel": kernel, "gamma": 0.05, "coef0": 0.5}
     if task == "classify":
-        X, y = X[:58], IRIS.target[50:108]
-        model, pipeline = fitted(SVC(C=3, **options), X, y)
+        model, pipeline = fitted(SVC(C=1, class_weight={1: 3, 2: 0.1}, **options), X, IRIS.target[50:])
         wanted = -pipeline.decision_function(X)
     elif task == "regress":
         model, pipeline = fitted(SVR(C=3, **options), X[:, :3], X[:, 3] + 100)
