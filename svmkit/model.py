@@ -216,7 +216,7 @@ class Model:
             values = values.reshape(-1, 1) if self.n_features == 1 else values.reshape(1, -1)
         if values.ndim != 2 or values.shape[1] != self.n_features:
             raise SvmkitError(f"the model takes rows of {self.n_features} features, but X has shape {values.shape}")
-        return values
+        return np.ascontiguousarray(values)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         from svmkit.modelfile import save

@@ -1,36 +1,19 @@
 """The `svmkit` command."""
 
-import os
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from svmkit import __version__
+from svmkit.cli import eval, explain, export, flash, import_, info, plot, predict, shrink, train, tune, verify
 from svmkit.cli.console import notice
 from svmkit.errors import SvmkitError
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-for name in (
-    "train",
-    "tune",
-    "predict",
-    "eval",
-    "info",
-    "explain",
-    "plot",
-    "shrink",
-    "export",
-    "verify",
-    "flash",
-    "import",
-):
-    module = f"svmkit.cli.{name}_" if name == "import" else f"svmkit.cli.{name}"
-    if find_spec(module):
-        app.command(name)(import_module(module).command)
+for module in (train, tune, predict, eval, info, explain, plot, shrink, export, verify, flash, import_):
+    app.command(module.__name__.rpartition(".")[2].rstrip("_"))(module.command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -50,9 +33,13 @@ def _options(
 
 def main() -> None:
     try:
-        app()
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="svmkit", standalone_mode=False))
+    except typer.TyperException as error:
+        notice(f"error: {error.format_message().rstrip('.')}; see --help")
+        sys.exit(2)
     except SvmkitError as error:
         notice(f"error: {error}")
         sys.exit(1)
-    except BrokenPipeError:
-        os._exit(1)
+    except MemoryError:
+        notice("error: out of memory: use fewer rows or features, or a smaller --cache-mb")
+        sys.exit(1)

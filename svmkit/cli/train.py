@@ -132,7 +132,10 @@ def command(
             testing = testing.take(of_classes(testing, chosen))
         if flash is not None:
             shrunk = shrink_to_flash(
-                trained._replace(model=model), chosen, test=testing and (testing.X, testing.y), progress=progress
+                trained._replace(model=model),
+                chosen,
+                test=None if testing is None else (testing.X, testing.y),
+                progress=progress,
             )
             model = shrunk.model
         model.save(output)

@@ -66,7 +66,7 @@ class Options:
         for name in ("tol", "cache_mb", "clip", "drop_outliers"):
             self._number(name, "above 0", lambda x: 0 < x < math.inf)
         for name in ("pca", "threads"):
-            self._number(name, "a whole number, 1 or more", lambda x: isinstance(x, Integral) and x >= 1)
+            self._number(name, "a whole number, 1 or more", lambda x: x >= 1 and isinstance(x, Integral))
         for name in ("max_iter", "seed"):
             self._number(name, "a whole number, 0 or more", lambda x: 0 <= x < 2**63 and x == int(x))
         self._number("degree", f"a whole number up to {MAX_DEGREE}", lambda x: 0 <= x <= MAX_DEGREE and x == int(x))

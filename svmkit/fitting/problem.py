@@ -74,7 +74,7 @@ def make_problem(X: Any, y: Any, weights: Any, groups: Any, options: Options) ->
     elif task == "novelty":
         problem = replace(problem, classes=np.array(NOVELTY_CLASSES))
         if options.normal is not None and y is not None:
-            labels, indices = _distinct(y)
+            labels, indices = distinct_labels(y)
             normal = _position(labels, options.normal, "--normal")
             problem = replace(problem, weights=weights * (indices == normal), positive=labels[normal])
     elif y is not None:
@@ -117,8 +117,8 @@ def _infer_task(y: Array, options: Options) -> Task:
     if y.dtype.kind == "O" and all(isinstance(value, float) for value in y):
         y = y.astype(float)
     if y.dtype.kind != "f":
-        if len(y) > 100 and 2 * (count := len(_distinct(y[:2000])[0])) > min(len(y), 2000) and count > 100:
-            raise _too_many_classes(len(_distinct(y)[0]))
+        if len(y) > 100 and 2 * (count := len(distinct_labels(y[:2000])[0])) > min(len(y), 2000) and count > 100:
+            raise _too_many_classes(len(distinct_labels(y)[0]))
         return "classify"
     values = np.unique(y)
     if len(values) < 2 or are_class_codes(values) or options.classes is not None or options.positive is not None:
@@ -126,7 +126,7 @@ def _infer_task(y: Array, options: Options) -> Task:
     if (values != np.round(values)).any():
         return "regress"
     raise SvmkitError(
-        f"y holds {len(values):,} whole numbers, which may be classes or amounts: give task='classify' or task='regress'"
+        f"y holds {len(values):,} whole numbers, either classes or amounts: give task='classify' or task='regress'"
     )
 
 
@@ -136,7 +136,7 @@ def _too_many_classes(count: int) -> SvmkitError:
     )
 
 
-def _distinct(y: Array) -> tuple[Array, Array]:
+def distinct_labels(y: Array) -> tuple[Array, Array]:
     """The labels in order, numbers by value even where they are text, and each row's position among them."""
     try:
         # Sorting a sample and looking every row up is several times faster than sorting every row.
@@ -170,7 +170,7 @@ def _position(labels: Array, wanted: Any, option: str) -> int:
 
 
 def _with_classes(problem: Problem, y: Array, options: Options) -> Problem:
-    labels, indices = _distinct(y)
+    labels, indices = distinct_labels(y)
     weights, positive = problem.weights, None
     if options.classes is not None:
         kept = _kept_classes(labels, options.classes)

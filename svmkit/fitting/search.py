@@ -11,9 +11,10 @@ import numpy as np
 from svmkit.fitting.machines import target_spread
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import Problem
-from svmkit.fitting.settings import Setting, given_setting, resolve_gamma
+from svmkit.fitting.settings import EPSILON_SHARE, Setting, given_setting, resolve_gamma
 from svmkit.fitting.splits import sample
 from svmkit.fitting.validation import N_FOLDS, Fold, Trial, make_folds, paths_for, run_paths
+from svmkit.scaling import fit_transform
 from svmkit.solver.running import Limits
 from svmkit.types import Array, Scale
 
@@ -22,6 +23,7 @@ C_VALUES = (0.1, 1.0, 10.0, 100.0, 1000.0)
 _LINEAR_C_VALUES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
 OCTAVES = (-6, -4, -2, 0, 2, 4)  # of gamma, from 2 / the median squared distance between rows
 _EPSILON_SHARES = (0.01, 0.03, 0.1, 0.2, 0.4)  # of the target's deviation
+_FIRST_EPSILON = _EPSILON_SHARES.index(EPSILON_SHARE)
 _FIRST_ROWS, _GROWTH, _MOST_ROWS = 2500, 4, 50_000
 _ENOUGH_HELD = 12_000  # held-out rows; a large table needs fewer folds to reach this
 _CLEARLY = 2.0  # standard errors by which a setting must trail the leader to be dropped
@@ -60,14 +62,15 @@ def search(problem: Problem, options: Options, limits: Limits) -> Searched | Non
     sizes = [min(len(problem.y), int(_MOST_ROWS * math.sqrt(min(1.0, 46 / (problem.X.shape[1] + 14)))))]
     while sizes[0] > _FIRST_ROWS:
         sizes.insert(0, sizes[0] // _GROWTH)
-    searched, race, tried = None, None, set[_Point]()
+    race: _Race | None = None
+    searched, tried = None, set[_Point]()
     for number, size in enumerate(sizes, 1):
         part = problem if size == len(problem.y) else problem.take(sample(problem.strata, size, options.seed))
         stage = "searching for settings" + (f", sample {number} of {len(sizes)}" if len(sizes) > 1 else "")
         previous, race = race, _Race(part, options, limits, stage)
         if not race.folds:
             return searched
-        race.run(race.coarse_grid() if previous is None else previous.contenders())
+        race.run(race.coarse_grid(_scales_to_try(problem, options)) if previous is None else previous.contenders())
         for _ in range(_CLIMBS):
             if not race.finishers() or not race.run(race.neighbours(race.leader())):
                 break
@@ -76,6 +79,15 @@ def search(problem: Problem, options: Options, limits: Limits) -> Searched | Non
         tried |= race.trials.keys()
         searched = race.outcome(problem, len(tried))
     return searched
+
+
+def _scales_to_try(problem: Problem, options: Options) -> list[Scale]:
+    """Judged on all the rows, since a sample may well miss the few spikes that call for `robust`."""
+    if options.scale is not None:
+        return [options.scale]
+    ratios = fit_transform(problem.X, "robust").factor / fit_transform(problem.X, "standard").factor
+    # With the ratios alike it is the same scaling, at another gamma.
+    return ["standard", "robust"] if ratios.max() > 2 * ratios.min() or ratios.max() > 10 else ["standard"]
 
 
 class _Race:
@@ -96,19 +108,15 @@ class _Race:
         self.base_gammas = _BaseGammas(problem, options, self.given)
         self.free_epsilon = problem.task == "regress" and options.epsilon is None and options.nu is None
         self.free_gamma = self.given.kernel not in ("linear", None)
-        self.C_values = C_VALUES if self.free_gamma else _LINEAR_C_VALUES
+        self.C_values: tuple[float, ...] = C_VALUES if self.free_gamma else _LINEAR_C_VALUES
         if self.given.penalty.C is None:
             self.C_values = (1.0,)
 
-    def coarse_grid(self) -> list[_Point]:
+    def coarse_grid(self, scales: list[Scale]) -> list[_Point]:
         octaves = OCTAVES if self.given.kernel == "rbf" else OCTAVES[1:4] if self.free_gamma else (0,)
-        scales = [self.given.scale]
-        if self.options.scale is None:
-            robust = replace(self.given, scale="robust").fit_transform(self.problem, self.options).factor
-            ratios = robust / self.given.fit_transform(self.problem, self.options).factor
-            if ratios.max() > 2 * ratios.min():  # else it is the same scaling, with another gamma
-                scales.append("robust")
-        return [_Point(scale, octave, 2, C) for scale in scales for octave in octaves for C in self.C_values]
+        return [
+            _Point(scale, octave, _FIRST_EPSILON, C) for scale in scales for octave in octaves for C in self.C_values
+        ]
 
     def neighbours(self, point: _Point) -> list[_Point]:
         columns = [point]

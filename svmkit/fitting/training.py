@@ -127,7 +127,12 @@ def _with_window(model: Model, window: Window | None, windows: Array | None) -> 
     if windows is None or model.source_rows is None:
         return model
     rows = model.source_rows[_spread_over(model.n_vectors)] if model.n_vectors else [0]
-    return replace(model, window=window, check_windows=np.nan_to_num(windows[rows].astype(np.float32)).astype(float))
+    return replace(model, window=window, check_windows=_as_on_a_device(windows[rows]))
+
+
+def _as_on_a_device(values: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return np.nan_to_num(values.astype(np.float32)).astype(float)
 
 
 def _spread_over(count: int) -> Array:
@@ -217,7 +222,7 @@ def _check_rows(problem: Problem, transform: Transform) -> Array:
     sampled = np.arange(0, len(problem.y), len(problem.y) // 256 + 1)
     ordered = sampled[np.argsort(problem.y[sampled], kind="stable")]
     rows = problem.X[ordered[_spread_over(len(ordered))]]
-    return np.where(np.isnan(rows), transform.mean, rows)
+    return _as_on_a_device(np.where(np.isnan(rows), transform.mean, rows))
 
 
 def _held_out(

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from svmkit.errors import SvmkitError, needs_extra
 from svmkit.features import as_numbers
+from svmkit.fitting.problem import distinct_labels
 from svmkit.fitting.training import train
 from svmkit.interop.coefficients import to_table, with_zero_losing
 from svmkit.interop.dense import dense
@@ -101,16 +102,18 @@ class _OnOurSolver:
 class _Classifier(_OnOurSolver):
     def _validate_targets(self: Any, y: Any) -> Array:
         """As scikit-learn's, but with one pass over y, since its several can take a tenth as long as the fit."""
-        y = column_or_1d(y, warn=True)
+        if callable(self.kernel):  # otherwise `fit` has done this
+            y = column_or_1d(y, warn=True)
         if y.dtype.kind not in "biuU":
             check_classification_targets(y)
-        self.classes_, indices = np.unique(y, return_inverse=True)
+        labels, positions = distinct_labels(y)
+        self.classes_, ranks = np.unique(labels, return_inverse=True)  # `train` would put '9' before '10'
         if len(self.classes_) < 2:
             raise SvmkitError("y has 1 class, and a classifier needs more than one class: see OneClassSVM")
         self.class_weight_ = np.ones(len(self.classes_))
         if self.class_weight is not None:
             self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
-        return indices
+        return np.asarray(ranks[positions])
 
     def _weights(self, sample_weight: Array, y: Array) -> Array:
         weights = super()._weights(sample_weight, y)

@@ -46,7 +46,7 @@ def solve_custom(
         result[0, smo.ITERATIONS] = iterations
         if result[0, smo.GAP] < limits.tol or iterations >= budget or not moved or (iterations and limits.signal[0]):
             return result
-        chosen = np.sort(np.argsort(-_urgency(program, gradient))[:size])
+        chosen = np.sort(np.argsort(_ranks(program, gradient))[:size])
         part = replace(program.variables(chosen), rows=np.arange(size))
         table = np.empty((size, size))
         for block in np.array_split(np.arange(size), size * size // _BLOCK_VALUES + 1):
@@ -58,11 +58,12 @@ def solve_custom(
         gradient += applied(chosen[steps != 0], steps[steps != 0])
 
 
-def _urgency(program: Programs, gradient: Array) -> Array:
-    """Each variable's rank among those on its side that want to rise, or to fall; the worst is 0, then -1..."""
+def _ranks(program: Programs, gradient: Array) -> Array:
+    """Each variable's rank among those on its side that want to rise, or to fall; the worst violator is 0."""
     alpha, epsilon = program.alpha, program.epsilon
     second = (program.high <= 0) & (program.sides == 2)
     rise = np.where(alpha < program.high, gradient + np.where(alpha >= 0, epsilon, -epsilon), np.inf)
     fall = np.where(alpha > program.low, -gradient - np.where(alpha > 0, epsilon, -epsilon), np.inf)
     slopes = [np.where(side, slope, np.inf) for side in (second, ~second) for slope in (rise, fall)]
-    return -np.min([np.where(slope < np.inf, slope.argsort().argsort(), np.inf) for slope in slopes], axis=0)
+    ranks = np.array([np.where(slope < np.inf, slope.argsort().argsort(), np.inf) for slope in slopes])
+    return np.asarray(ranks.min(axis=0))

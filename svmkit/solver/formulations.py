@@ -100,7 +100,7 @@ def one_class(starts: Array, rows: Array, weights: Array, nu: float, preference:
 
 
 def _pour(starts: Array, room: Array, amounts: Array, preference: Array) -> Array:
-    """A feasible start: fill each sub-problem's variables to the brim, the preferred first, until its amount is used."""
+    """A feasible start: fill each sub-problem's variables, the preferred first, until its amount is used up."""
     alpha = np.zeros(len(room))
     for start, stop, amount in zip(starts[:-1], starts[1:], amounts, strict=True):
         order = start + np.argsort(-preference[start:stop])

@@ -90,7 +90,7 @@ def update(
 
 @entry
 def assist(source: Source, block: Block, job: Job, scratch: Array) -> bool:
-    """Help another thread with its jobs. Returns False once it has closed, and True after a while with nothing to do."""
+    """Help another thread with its jobs. Returns False once it has closed, or True after idling for a while."""
     idle = 0
     while idle < _PATIENCE:
         if read(job.board, CLOSED):

@@ -32,7 +32,7 @@ def entry(function: Function) -> Function:
 
 def internal(function: Function, *, forceinline: bool = False) -> Function:
     """A compiled function that only compiled code calls."""
-    compiled: Any = numba.njit(no_cpython_wrapper=True, forceinline=forceinline, **_OPTIONS)(function)
+    compiled: Any = numba.njit(**_OPTIONS | {"no_cpython_wrapper": True, "forceinline": forceinline})(function)
     # Numba would compile it again for each constant that a caller passes.
     resolve = compiled.get_call_template
     compiled.get_call_template = lambda arguments, keywords: resolve(tuple(map(unliteral, arguments)), keywords)

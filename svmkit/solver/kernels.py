@@ -59,7 +59,7 @@ def aligned(size: int, dtype: Any) -> Array:
     itemsize = np.dtype(dtype).itemsize
     raw = np.empty(size * itemsize + 64, np.uint8)
     start = -raw.ctypes.data % 64
-    return raw[start : start + size * itemsize].view(dtype)
+    return np.frombuffer(raw, dtype, size, start)
 
 
 def padded(count: int) -> int:

@@ -11,14 +11,15 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-from llvmlite import binding, ir
-from numba import config, types
+from llvmlite import ir
+from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 Lanes: TypeAlias = Any
 
-_FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else binding.get_host_cpu_features().flatten()
+_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
 LANE_BYTES = 256 if "+avx512f" in _FEATURES else 64  # four values and their operands must fit the registers
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
@@ -26,7 +27,7 @@ _I32, _I64 = ir.IntType(32), ir.IntType(64)
 class LanesType(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype, self.count = dtype, LANE_BYTES * 8 // dtype.bitwidth
-        super().__init__(f"Lanes({dtype})")
+        super().__init__(f"Lanes({dtype})")  # type: ignore[no-untyped-call]
 
 
 @register_model(LanesType)

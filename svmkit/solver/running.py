@@ -16,7 +16,7 @@ from svmkit.solver.threads import available_cores, run_threads
 from svmkit.types import Array, Progress, no_progress
 
 T = dict(
-    w=256, whole=512, cache_d=40, inner_ratio=0.1, inner_limit=4.0, level_ratio=0.1, theta=0.0, keep=0.5, assist=1000
+    w=256, whole=512, cache_d=40, inner_ratio=0.1, inner_limit=4.0, level_ratio=0.0, theta=0.0, keep=0.5, assist=1000
 )
 
 
