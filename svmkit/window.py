@@ -139,10 +139,10 @@ class Window:
         for start in range(0, len(windows), step):
             with np.errstate(over="ignore"):
                 block = windows[start : start + step].astype(np.float32).astype(np.float64)  # as a board holds them
-            finite = np.isfinite(block)
+            finite: Array = np.isfinite(block)
             steps = np.ldexp(np.where(finite, block, 0.0), self.shifts)
             values = np.ldexp(self.whole_features(np.trunc(steps + np.copysign(0.5, steps))), -self.feature_shifts)
-            X[start : start + step] = np.where(finite.all(axis=(1, 2))[:, None], values, np.nan)
+            X[start : start + step] = np.where(finite.all(axis=(1, 2)), values.T, np.nan).T
         return X
 
     def whole_features(self, steps: Array) -> Array:
@@ -192,7 +192,7 @@ def _root(values: Array) -> Array:
 
 def _parse_features(texts: Sequence[str]) -> dict[str, int]:
     """`mean,std` and `segments:8` as names with their counts."""
-    chosen = {}
+    chosen: dict[str, int] = {}
     for item in ",".join(texts).lower().replace(" ", "").split(","):
         name, _, count = item.partition(":")
         if name == "all":

@@ -57,7 +57,7 @@ class Grid:
         before = self.marks.take(mark)
         letter = chars.take(before)
         scaled = (letter | 32) == ord("e")
-        exponent, bad_exponent = 0, False
+        exponent, bad_exponent = np.array(0), np.array(False)
         if scaled.any():
             exponent, bad_exponent = np.zeros(scaled.shape, np.int64), np.zeros(scaled.shape, bool)
             some = ... if scaled.all() else np.nonzero(scaled)
@@ -76,7 +76,7 @@ class Grid:
             odd |= bad | ((length > 19) & (mantissa != 0))
             mantissa = mantissa * _TENS.take(decimals, mode="clip") + fraction
             exponent = exponent - decimals
-        values, inexact = _nearest(mantissa * ~odd, np.asarray(exponent))
+        values, inexact = _nearest(mantissa * ~odd, exponent)
         values.view(np.uint64)[...] |= negative.astype(np.uint64) << np.uint64(63)
         return values, odd | inexact | bad_exponent | (length == 0)
 

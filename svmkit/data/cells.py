@@ -68,14 +68,21 @@ def is_date(cell: str) -> bool:
     return bool(_DATE.fullmatch(cell))
 
 
-def column_styles(columns: Sequence[Iterable[str]], separator: str | None) -> list[Style]:
+def column_styles(columns: Sequence[Sequence[str]], separator: str | None) -> list[Style]:
     """Each column's style: by its own decimal marks, else by those of the whole table."""
     marks = [{_decimal_mark(cell) for cell in column} - {""} for column in columns]
     in_table = set().union(*marks)
     by_marks: dict[str, Style] = {".": "point", ",": "comma", ",.": "unclear", "": "plain"}
     if separator == ";" and not any("." in cell and is_number(cell) for column in columns for cell in column):
         by_marks[""] = "comma"
+    elif separator == ";" and any(_may_have_thousands_points(column) for column in columns):
+        by_marks[""] = "unclear"
     return [by_marks["".join(sorted(own or in_table))] for own in marks]
+
+
+def _may_have_thousands_points(column: Sequence[str]) -> bool:
+    """As in `987` beside `1.234`. A program that prints three decimals would have written `987.000`."""
+    return any(cell.isdecimal() for cell in column) and any("." in cell and is_ambiguous(cell) for cell in column)
 
 
 def _decimal_mark(cell: str) -> str:

@@ -30,7 +30,7 @@ def read_delimited(
     head = lines.head()
     for line in head:
         if len(line) > limits.MAX_COLUMNS:
-            limits.check_size(source.name, 1, max(map(line.count, ",;\t|")))
+            limits.check_size(source.name, 1, max(map(line.count, ",;\t|")) or len(line.split()))
     shape = find_shape(source.name, head, markers, header)
     limits.check_size(source.name, lines.count, shape.width)
     reader = _Reader(source.name, shape)
@@ -171,7 +171,7 @@ class _Reader:
             self.skipped["repeated header"] += number != shape.header_line
         elif shape.fits(row) and not self._is_text(row):
             return True
-        elif not shape.fits(row) and (cells.is_number(row[0]) or is_numeric_row(row)):
+        elif not shape.fits(row) and (cells.is_number(row[0]) or is_numeric_row(row) or shape.has_label(row)):
             self._ragged[number] = len(row)
             return False
         else:
@@ -182,7 +182,7 @@ class _Reader:
     def _is_text(self, row: list[str]) -> bool:
         """Whether a line of the right width is a message or a title, rather than a row with a bad cell."""
         numeric = self.shape.numeric
-        if any(cells.is_number(row[column]) for column in numeric[:2]):
+        if any(cells.is_number(row[column]) for column in numeric[:2]) or self.shape.has_label(row):
             return False
         strays = self.shape.strays(row)
         if len(strays) == 1:

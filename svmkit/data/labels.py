@@ -67,6 +67,8 @@ def column_labels(table: Table, column: int, markers: Sequence[str]) -> Labels:
             f"{table.title(column)} has {len(values) + len(words):,} distinct labels, over the limit of "
             f"{limits.MAX_CLASSES:,} classes: choose another column with --label, or use --task regress or novelty"
         )
+    if np.abs(values).max(initial=0) >= 2**53:
+        raise SvmkitError(f"{table.title(column)} has numbers too long to tell apart: start each label with a letter")
     for word in words:
         if len(word) > limits.MAX_LABEL_LENGTH or word in ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"):
             place = table.first_of(column, [word])[0]

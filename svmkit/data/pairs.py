@@ -5,8 +5,10 @@ from collections import Counter
 
 from svmkit.data.cells import is_number
 from svmkit.data.lines import Lines, split_lines
+from svmkit.data.names import is_label
 
 _PAIR = re.compile(r">?([^\W\d][^:=]{0,60})[:=](.*)")
+_WITH_UNIT = re.compile(r"([-+]?[\d.]{1,20}) ?((?![eE]\d)[%*\xb0\xb5a-zA-Z][\w/^]{0,6})")
 _SIGN = re.compile(r"(?<=[^\W\d]) *([:=])[ \t]*|(?<=\d)([:=])[ \t]+")
 
 
@@ -35,7 +37,13 @@ def _pairs(line: str) -> list[tuple[str, str]]:
     if any(cell.count(":") + cell.count("=") > 1 and _PAIR.match(cell.strip()) for cell in cells):
         cells = re.split(r"[,;|]?\s+", line)
     matches = ((_PAIR.fullmatch(cell), cell) for cell in map(str.strip, cells) if cell)
-    return [(match[1].strip(), match[2].strip()) if match else ("", cell) for match, cell in matches]
+    return [_named(match[1].strip(), match[2].strip()) if match else ("", cell) for match, cell in matches]
+
+
+def _named(name: str, value: str) -> tuple[str, str]:
+    """A unit joins the name, so that a reading in another unit never lands in the same column."""
+    match = None if is_label(name) else _WITH_UNIT.fullmatch(value)
+    return (f"{name} {match[2]}", match[1]) if match else (name, value)
 
 
 def _values(line: str, names: tuple[str, ...]) -> str:

@@ -23,6 +23,7 @@ class Shape:
     least_width: int  # without the empty cells that trailing separators leave
     numeric: tuple[int, ...]  # the columns that mostly hold numbers
     markers: Sequence[str]  # the user's own words for a gap
+    labels: frozenset[tuple[int, str]]  # the texts in the other columns, each with its column
     header: tuple[str, ...] | None = None
     header_line: int | None = None  # from 0
     start: int = 0  # no row stands above this line
@@ -34,6 +35,10 @@ class Shape:
 
     def padded(self, row: list[str]) -> list[str]:
         return row if len(row) == self.width else (row + [""] * self.width)[: self.width]
+
+    def has_label(self, row: list[str]) -> bool:
+        """A line that shares a label with the rows is a row too, however bad its other cells are."""
+        return not self.labels.isdisjoint(enumerate(row))
 
     def strays(self, row: list[str]) -> list[str]:
         """The words that stand where numbers should."""
@@ -63,7 +68,10 @@ def find_shape(name: str, lines: list[str], markers: Sequence[str], header: tupl
     columns = list(zip(*body, strict=True))
     numeric = tuple(index for index, column in enumerate(columns) if _mostly_numbers(column, markers))
     least_width = max((index + 1 for index, column in enumerate(columns) if any(column)), default=width)
-    shape = Shape(separator, width, least_width, numeric, markers, header)
+    shape = Shape(separator, width, least_width, numeric, markers, frozenset(), header)
+    if others := set(range(width)) - set(numeric):
+        sound = (row for row in body if not shape.strays(row))
+        shape = replace(shape, labels=frozenset((index, row[index]) for row in sound for index in others if row[index]))
     if header is None:
         shape = _with_header(name, shape, lines, rows)
     body = [shape.padded(row) for index, row in rows.items() if index >= shape.start and shape.fits(row)]
@@ -112,10 +120,13 @@ def _with_header(name: str, shape: Shape, lines: list[str], rows: dict[int, list
     found = {index: header for index in above if (header := _as_header(shape, lines[index], row_names))}
     if found:
         # Of a row of groups, the names and a row of units, the names are the most varied.
-        best = max(found, key=lambda index: (_variety(found[index]), -_is_later_copy(found, index), index))
+        after_rows = min((index for index in data if index > min(found)), default=first)
+        best = max(found, key=lambda i: (_variety(found[i]), i < after_rows, -_is_later_copy(found, i), i))
         start = best + 1
         for index, row in above.items():
-            if index > best and shape.strays(row) and not any(map(cells.is_number, row)):
+            if index > best:
+                if shape.has_label(row) or any(map(cells.is_number, row)) or not shape.strays(row):
+                    break
                 start = index + 1
         return _headed(shape, found[best], best, start)
     first = data[0] if data else 0
@@ -128,8 +139,19 @@ def _with_header(name: str, shape: Shape, lines: list[str], rows: dict[int, list
             f"{name}, line {first}: the header has {len(row)} names but the rows have {shape.least_width} cells: "
             "give each column one name, and quote any cell that holds the separator"
         )
+    if first == 1 and lines[0].strip().isidentifier() and all(re.fullmatch(r"-?\d+,\d+", lines[i]) for i in data):
+        raise SvmkitError(
+            f"{name}, line 2: {cells.shown(lines[1])} may be one number or two: "
+            "use decimal points, or give each column a name"
+        )
     for index, row in rows.items():  # a log that was opened late has its header further down
-        if index > first and shape.separator and len(row) == shape.least_width and _is_list_of_names(row):
+        if (
+            index > first
+            and shape.separator
+            and len(row) == shape.least_width
+            and _is_list_of_names(row)
+            and not shape.has_label(row)
+        ):
             return _headed(shape, row, index, 0)
     return shape
 
@@ -148,7 +170,11 @@ def _as_header(shape: Shape, line: str, row_names: bool) -> list[str] | None:
         row = re.split(r"\s{2,}|\t", line.strip())  # names with a space in them
     if row_names and len(row) == shape.width - 1 > 1 and all(row) and not shape.fits(row):
         row = ["", *row]  # R leaves the column of row names out of the header
-    if not shape.fits(row) or 2 * sum(map(bool, row)) < shape.least_width:
+    if (
+        not shape.fits(row)
+        or (shape.has_label(row) and not _names_something(row))
+        or 2 * sum(map(bool, row)) < shape.least_width
+    ):
         return None
     strays = shape.strays(row)
     if 2 * len(strays) > len(shape.numeric) or _names_something(strays):

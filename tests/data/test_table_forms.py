@@ -103,7 +103,7 @@ def test_chinese_labels(encoding, label, tmp_path):
     assert set(read(tmp_path, content.encode(encoding)).y) == {"red apple", label, "香蕉"}
 
 
-@pytest.mark.parametrize("header", [None, ["0", "1", "2", "3"], ["400", "410", "420", "label"]])
+@pytest.mark.parametrize("header", [None, ["0", "1", "2", "3"], ["400", "410", "420", "label"], ["a", "b", "3", "kind"]])
 def test_no_header_or_one_of_numbers(header, tmp_path):
     np.testing.assert_array_equal(read(tmp_path, text(header=header)).X, X)
 
@@ -133,6 +133,13 @@ def test_gaps_become_nan_and_rows_without_a_label_are_skipped(tmp_path):
         (text(rows=[*ROWS[:5], ["E", "E", "E", "pear"], *ROWS[6:]]), "line 7, column 'width': 'E' is not a number"),
         (CLEAN.replace(".", ","), "the header has 4 names but the rows have 7 cells"),
         (HEAD, "no rows of numbers"),
+        ("a,label\nfoo,x\n3,y\n4,x\n", "line 2, column 'a': 'foo' is not a number"),
+        ("a,b,label\n1,2,x\nfoo,bar,y\n3,4,y\n4,5,x\n", "line 3, column 'a': 'foo' is not a number"),
+        ("label,a,b\nx,1,2\ny,3\ny,3,4\nx,4,5\n", "line 3 has 2 cells"),
+        ("volts\n1,5\n2,25\n", "'1,5' may be one number or two"),
+        ("a;b;label\n987;1;x\n1.234;2;y\n", "'1.234' may mean 1234 or 1.234"),
+        ("a,label\n1,9007199254740993\n2,9007199254740992\n", "too long to tell apart"),
+        ("u:1 V,i:2\nu:900 mV,i:2\nu:1 V,i:3\nu:2 V,i:3\n", "line 2 has 1 cell"),
         ("", "no rows"),
         (bytes(range(256)) * 9, "t.csv"),
         (FORMS["gzip"][:-20], "cannot unpack"),
@@ -178,6 +185,7 @@ LOGS = {
     "overflow": ([*LOG[:9], "4.10,ovf,3.00", *LOG[9:]], "1 row with inf or ovf"),
     "pairs": ([*BOOT, "x:4.10,ay:1.00,az:3.00", *PAIRS, "ax:4.10,ay:15"], "2 cut-off lines"),
     "pairs with blanks": ([line.replace(",", "  ").replace(":", " = ") for line in PAIRS], None),
+    "pairs with units": ([f"Temp: {a} C, Pressure: {b} hPa, Tilt: {c}%" for a, b, c, _ in ROWS], None),
     "monitor's stamps": ([f"12:00:{i:02}.123 -> {line}" for i, line in enumerate(["Ready", *LOG])], "1 line of text"),
     "colours": ([f"\x1b[0;32m{line}\x1b[0m" for line in LOG], None),
     "noise": (["\x81\x8d\xff\x00l\x9c\x90", *LOG], "1 line of text"),

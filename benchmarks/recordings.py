@@ -1,0 +1,116 @@
+"""Gestures from raw samples: accuracy, the header on every core, novelty, and the choice of default features."""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import svmkit
+from benchmarks.common import print_header, print_row, print_target
+from svmkit.codegen.header import render
+from svmkit.codegen.plan import make_plan
+from svmkit.codegen.sizes import CPUS
+from svmkit.data.reading import ReadOptions, read_training
+from svmkit.device import rig
+from svmkit.device.calls import Calls
+from svmkit.fitting.splits import folds, holdout
+from svmkit.window import DEFAULT_FEATURES, Window
+
+LENGTH, HELD_OUT = 150, 0.3
+FEATURE_SETS = (
+    "mean,std,min,max,mad",
+    "std,mad,segments",
+    "std,min,max,segments",
+    ",".join(DEFAULT_FEATURES),
+    "mean,std,min,max,mad,segments",
+    "all",
+)
+
+
+def train(wand, seed, *options):
+    """The model that the command gives, and its accuracy on the held-out recordings."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "wand.svmk"
+        arguments = [wand, "--window", LENGTH, "--holdout", HELD_OUT, "--seed", seed, "--json", "-o", path, *options]
+        done = subprocess.run(
+            [sys.executable, "-m", "svmkit", "train", *map(str, arguments)], capture_output=True, check=True
+        )
+        return svmkit.load(path), json.loads(done.stdout)["test"]["accuracy"]
+
+
+def novelty(data, seed):
+    """The shares of gestures, and of unseen idle recordings, that a model of idle recordings flags."""
+    idle = data.take(data.y == "_idle")
+    kept, held = holdout(idle.X, None, HELD_OUT, groups=idle.groups, seed=seed)
+    window = Window.of(idle.windows[kept], data.window.axes, LENGTH)
+    model = svmkit.train(window.extract(idle.windows[kept]), task="novelty", seed=seed)
+    gestures = data.windows[np.isin(data.y, ["alpha", "beta", "gamma"])]
+    return [np.mean(model.predict(window.extract(part)) == "anomaly") for part in (gestures, idle.windows[held])]
+
+
+def print_accuracy(wand, data, seeds):
+    print_header("Seed", "Full model, %", "8 kB on ATmega328P, %", "Gestures flagged, %", "Unseen idle flagged, %")
+    rows, models = [], []
+    for seed in range(seeds):
+        full, accuracy = train(wand, seed)
+        small, small_accuracy = train(wand, seed, "--flash", "8k", "--cpu", "atmega328p")
+        models.append((full, small))
+        rows.append(100 * np.array([accuracy, small_accuracy, *novelty(data, seed)]))
+        print_row(seed, *rows[-1])
+    means = np.mean(rows, axis=0)
+    print_target("Mean accuracy", means[0], 95)
+    print_target("Mean accuracy in 8 kB", means[1], 93)
+    print_target("Gestures flagged", means[2], 95)
+    print_target("Unseen idle flagged", means[3], 10, at_most=True)
+    return models[0]
+
+
+def print_devices(full, small, windows):
+    print_header("Model", "Core", "Agreement, %", "Flash", "RAM", "Instructions (AVR: cycles) a window")
+    worst = 100
+    for name, model, precision, cpus in (
+        ("full", full, "float", CPUS[:3]),
+        ("full", full, "int16", CPUS),
+        ("8 kB", small, None, CPUS),
+    ):
+        plan = make_plan(model, precision)
+        for cpu in cpus:
+            run = rig.run(render(plan), Calls.of(model).predict_input, windows, cpu, count=2)
+            agreement = 100 * np.mean(run.values == model.class_indices(windows))
+            worst = min(worst, agreement)
+            print_row(f"{name}, {plan.precision}", cpu, f"{agreement:.2f}", run.flash, run.ram, round(run.cost))
+    print_target("Least agreement", worst, 99.5)
+
+
+def print_features(data):
+    """Cross-validation on the training recordings alone."""
+    data = data.take(holdout(data.X, data.y, HELD_OUT, groups=data.groups)[0])
+    print_header("--features", "Features", "Cross-validation, %")
+    for features in FEATURE_SETS:
+        X = Window.of(data.windows, data.window.axes, LENGTH, features=[features]).extract(data.windows)
+        hits = []
+        for seed in range(3):
+            fold = folds(X, data.y, 5, groups=data.groups, seed=seed)
+            for held in (fold == index for index in range(5)):
+                model = svmkit.train(X[~held], data.y[~held], C=10, gamma=1 / X.shape[1])
+                hits += list(model.predict(X[held]) == data.y[held])
+        print_row(features, X.shape[1], 100 * np.mean(hits))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder that holds recordings/wand.zip")
+    parser.add_argument("--seeds", type=int, default=5, help="how many hold-outs to draw")
+    arguments = parser.parse_args()
+    wand = arguments.data / "recordings" / "wand.zip"
+    data = read_training(wand, ReadOptions(window=LENGTH))
+    print_features(data)
+    print_devices(*print_accuracy(wand, data, arguments.seeds), data.windows)
+
+
+if __name__ == "__main__":
+    main()
