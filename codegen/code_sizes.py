@@ -64,7 +64,6 @@ class Shape:
             "vote": self.rule == "vote",
             "argmax": self.rule == "argmax",
             "many scores": self.n_scores > 3,
-            "one dimension": self.dimensions == 1,
             "four dimensions": self.dimensions >= 4,
             "large frame": large,
             "large frame, projects": large and self.projects,

@@ -40,7 +40,9 @@ def measure():
         with contextlib.suppress(SvmkitError):
             plan = make_plan(model, precision)
             shape, tables = shape_of(plan)
-            if tables < LARGEST_TABLES and len(samples[shape.family]) < MODELS[shape.family]:
+            # With one dimension the compiler folds much of the code away, which would spoil the fit for the rest.
+            usual = tables < LARGEST_TABLES and shape.dimensions > 1
+            if usual and len(samples[shape.family]) < MODELS[shape.family]:
                 header, call = render(plan), Calls.of(model).predict
                 samples[shape.family].append((shape, [rig.flash_bytes(header, call, cpu) - tables for cpu in CPUS]))
 

@@ -75,6 +75,7 @@ def test_the_bound_from_shapes_covers_the_bound_from_the_plan():
     ("precision", "kernel", "options"),
     [
         ("int8", "rbf", {"n_vectors": 300, "n_features": 256}),
+        ("int16", "poly", {"n_vectors": 130, "n_features": 260}),
         ("int16", "linear", {"n_classes": 26, "n_features": 110}),
     ],
 )
