@@ -14,16 +14,16 @@ from svmkit.device.boards import Board
 from svmkit.device.cores import CORES
 from svmkit.device.image import intel_hex, read_elf
 from svmkit.device.link import connect
+from svmkit.device.memory import check_tables_fit, stack_bound
 from svmkit.device.packages import package_files, template_values
 from svmkit.device.sources import render
-from svmkit.device.tools import TimedOut, TooLarge, complaint, find_compiler, find_tool, run_tool, stack_frames
+from svmkit.device.tools import TimedOut, TooLarge, complaint, find_compiler, find_tool, run_tool
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
 from svmkit.types import Precision, Progress, no_progress
 
 _NAME = "model"
 HANDSHAKE_SECONDS = 15.0
-_LIBRARY_STACK = 48  # for the compiler's own routines and an interrupt, which -fstack-usage does not see
 BITS_PER_BYTE = 100  # written and read back, with framing and waits, and a wide margin
 
 
@@ -34,7 +34,7 @@ class Firmware:
     fingerprint: int
     hex: str
     flash: int
-    ram: int  # an upper bound: variables, and every stack frame at once
+    ram: int  # an upper bound: variables, and the deepest chain of calls
 
 
 def build_firmware(model: Model, board: Board, precision: Precision | None = None) -> Firmware:
@@ -48,27 +48,23 @@ def build_firmware(model: Model, board: Board, precision: Precision | None = Non
 
 
 def _build(plan: Plan, board: Board) -> Firmware:
+    check_tables_fit(plan, board.title, board.flash)
     header = render_header(plan, _NAME)
     compiler = find_compiler(CORES[board.cpu])
     files = {Path(place).name: text for place, text in package_files("cmake", header, plan, _NAME).items()}
     files |= {
-        source: render(f"firmware/{source}", board=board, **template_values(plan, _NAME)) for source in board.sources
+        source: render(f"firmware/{source}", board=board, **template_values(plan, _NAME))
+        for source in filter(None, (board.main, board.linker_script))
     }
-    options = ["-std=gnu11", "-Os", "-ffunction-sections", "-fdata-sections", "-fstack-usage"]
     with TemporaryDirectory(prefix="svmkit-") as place:
         folder = Path(place)
         for name, text in files.items():
             (folder / name).write_text(text, encoding="utf-8")
-        linked = []
-        for source in (f"{_NAME}_serial.c", *board.sources):
-            if source.endswith(".ld"):
-                linked += ["-T", source, *compiler.bare_link]
-            else:
-                linked.append(source.removesuffix(".c") + ".o")
-                compiler.run(folder, *options, "-c", source, "-o", linked[-1])
-        compiler.run(folder, *linked, "-Wl,--gc-sections", "-o", "firmware.elf")
+        objects = [compiler.compile(folder, source, "-Os") for source in (board.main, f"{_NAME}_serial.c")]
+        layout = ("-T", board.linker_script, *compiler.bare_link) if board.linker_script else ()
+        compiler.run(folder, *map(str, objects), *layout, "-Wl,--gc-sections", "-o", "firmware.elf")
         image = read_elf(folder / "firmware.elf")
-        ram = image.static_ram + sum(stack_frames(folder)) + _LIBRARY_STACK
+        ram = image.static_ram + stack_bound(*objects)
     for memory, needed, present in (("flash", len(image.flash), board.flash), ("RAM", ram, board.ram)):
         if needed > present:
             raise TooLarge(board.title, f"with the serial code it needs {needed:,} bytes of {memory}, of {present:,}")

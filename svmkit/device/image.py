@@ -1,7 +1,10 @@
 """Linked programs: what an ELF file puts in flash and RAM, and Intel HEX."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from svmkit.errors import needs_extra
 
@@ -16,12 +19,30 @@ class Image:
     entry: int
 
 
-def read_elf(path: Path) -> Image:
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     with needs_extra("device", "building for a microcontroller"):
         from elftools.elf.elffile import ELFFile
 
     with path.open("rb") as stream:
-        elf = ELFFile(stream)
+        yield ELFFile(stream)
+
+
+def read_references(path: Path) -> dict[str, set[str]]:
+    """The functions that each function in an object file mentions, among those that the file defines."""
+    with _opened(path) as elf:
+        symbols = list(elf.get_section_by_name(".symtab").iter_symbols())
+        functions = {symbol["st_shndx"]: symbol.name for symbol in symbols if symbol["st_info"]["type"] == "STT_FUNC"}
+        references = {}
+        for section in elf.iter_sections():
+            if section["sh_type"] in ("SHT_REL", "SHT_RELA") and section["sh_info"] in functions:
+                places = {symbols[entry["r_info_sym"]]["st_shndx"] for entry in section.iter_relocations()}
+                references[functions[section["sh_info"]]] = {functions[place] for place in places & functions.keys()}
+        return references
+
+
+def read_elf(path: Path) -> Image:
+    with _opened(path) as elf:
         flash = bytearray()
         for segment in sorted(elf.iter_segments("PT_LOAD"), key=lambda segment: segment["p_paddr"]):
             if segment["p_filesz"]:

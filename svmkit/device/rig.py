@@ -15,9 +15,10 @@ import numpy as np
 from svmkit.device.calls import Call
 from svmkit.device.cores import CORES
 from svmkit.device.image import Image, read_elf
+from svmkit.device.memory import stack_bound
 from svmkit.device.simulation import Simulator
 from svmkit.device.sources import render
-from svmkit.device.tools import Compiler, TooLarge, complaint, find_compiler, in_batches, run_tool, stack_frames
+from svmkit.device.tools import Compiler, TooLarge, complaint, find_compiler, in_batches, run_tool
 from svmkit.errors import SvmkitError
 from svmkit.types import Array, Cpu, Progress, no_progress
 
@@ -25,7 +26,6 @@ COUNTED_ROWS = 32
 _COUNTED_INSTRUCTIONS = 5_000_000  # counting is far slower than running, so slow functions get fewer rows
 _BATCH_ROWS = 64
 _HOST_SECONDS = 3600
-_AVR_CALLS = 32  # bytes of stack that the rig and the calls into library routines add to the largest frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,11 +99,8 @@ def _compiled(header: str, call: Call, cpu: Cpu, flags: Sequence[str]) -> Iterat
     with TemporaryDirectory(prefix="svmkit-") as folder:
         build = _Build(compiler, call, flags, Path(folder))
         (build.folder / "header.h").write_text(header, encoding="utf-8")
-        options = ["-std=gnu11", "-ffunction-sections", "-fdata-sections", *flags]
-        if compiler.core.family == "avr":
-            options.append("-fstack-usage")
         build.write("call.h")
-        compiler.run(build.folder, *options, "-c", build.write("call.c"), "-o", "call.o")
+        compiler.compile(build.folder, build.write("call.c"), *flags)
         yield build
 
 
@@ -141,7 +138,7 @@ def _run_on_avr(
     if len(image.flash) > core.flash:
         raise TooLarge(core.name, f"it needs {len(image.flash):,} bytes of flash, of {core.flash:,}")
     firmware = read_elf(build.link("rig.elf", build.write("avr.c"), "-std=gnu11", "-Wl,--gc-sections"))
-    ram = firmware.static_ram + max(stack_frames(build.folder)) + _AVR_CALLS
+    ram = firmware.static_ram + stack_bound(build.folder / "call.o")
     if ram > core.ram:
         raise TooLarge(core.name, f"with one input it needs about {ram:,} bytes of RAM, of {core.ram:,}")
     simulator = Simulator(core, firmware, build.call, build.folder)

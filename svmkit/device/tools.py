@@ -25,6 +25,7 @@ _GCC = {
     "riscv": (("riscv64-unknown-elf-gcc", "riscv32-unknown-elf-gcc", "riscv-none-elf-gcc"), "gcc-riscv64-unknown-elf"),
     "avr": (("avr-gcc",), "gcc-avr avr-libc"),
 }
+_ZIG = "zig cc"
 _COMPILE_SECONDS = 900
 _NO_ROOM = re.compile(r"will not fit|overflowed|not within region|too large|relocation truncated|too big")
 
@@ -34,7 +35,8 @@ class TooLarge(SvmkitError):
 
     def __init__(self, chip: str, reason: str) -> None:
         super().__init__(
-            f"the model does not fit the {chip}: {reason}; make it smaller with svmkit shrink, or use a lower precision"
+            f"the model does not fit the {chip}: {reason}; "
+            "make it smaller with svmkit shrink (int8 is the smallest precision)"
         )
 
 
@@ -48,6 +50,17 @@ class Compiler:
     name: str
     command: tuple[str, ...]
     bare_link: tuple[str, ...] = ()  # links the compiler's own routines, but no start-up code
+
+    def compile(self, folder: Path, source: str, *flags: str) -> Path:
+        """An object with a section for each function and table, and beside it a .su file of stack frames."""
+        output = (folder / source).with_suffix(".o")
+        options = ["-std=gnu11", "-ffunction-sections", "-fdata-sections"]
+        if self.name == _ZIG:
+            options += ["-Xclang", "-stack-usage-file", "-Xclang", str(output.with_suffix(".su"))]
+        elif self.core.family != "host":
+            options.append("-fstack-usage")
+        self.run(folder, *options, *flags, "-c", source, "-o", output.name)
+        return output
 
     def run(self, folder: Path, *arguments: str) -> None:
         done = run_tool([*self.command, *arguments], folder, _COMPILE_SECONDS)
@@ -70,7 +83,7 @@ def find_compiler(core: Core) -> Compiler:
         raise _missing(names[0], packages)
     if not find_spec("ziglang"):
         raise SvmkitError(f'{_missing(names[0], packages)}, or run pip install ".[cc]" in svmkit\'s folder')
-    return Compiler(core, "zig cc", (sys.executable, "-m", "ziglang", "cc", "-g0", *core.zig_flags))
+    return Compiler(core, _ZIG, (sys.executable, "-m", "ziglang", "cc", "-g0", *core.zig_flags))
 
 
 def find_tool(name: str) -> str:
@@ -108,11 +121,6 @@ def in_batches(emulate: Callable[[Array], T], rows: Array, size: int, core: Core
             results.append(result)
             progress(f"running on {core.name}", len(results) / len(batches))
     return results
-
-
-def stack_frames(folder: Path) -> list[int]:
-    """Each function's bytes of stack, from the files that -fstack-usage wrote."""
-    return [int(line.split("\t")[1]) for path in folder.glob("*.su") for line in path.read_text().splitlines()]
 
 
 def complaint(output: str) -> str:

@@ -12,6 +12,7 @@ from svmkit.device import rig
 from svmkit.device.calls import Call, Calls
 from svmkit.device.cores import CORES
 from svmkit.device.link import connect
+from svmkit.device.memory import check_tables_fit
 from svmkit.device.tools import TooLarge
 from svmkit.errors import SvmkitError
 from svmkit.features import as_numbers
@@ -77,6 +78,8 @@ def verify(
         raise SvmkitError(f"there is no core {cpu!r}: choose from {', '.join(CORES)}")
     inputs, X, y = _checked(model, X, y)
     plan = make_plan(model, precision)
+    if CORES[cpu].flash:
+        check_tables_fit(plan, cpu, CORES[cpu].flash)
     header, calls = render(plan, "model"), Calls.of(model)
 
     def results(call: Call, rows: Array) -> Array | None:

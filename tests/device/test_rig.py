@@ -14,6 +14,7 @@ from svmkit.device import emulation, rig, tools
 from svmkit.device.calls import Call
 from svmkit.device.cores import CORES
 from svmkit.device.image import intel_hex
+from svmkit.device.memory import stack_bound
 from tests.support import require_tools
 
 HEADER = """
@@ -148,3 +149,19 @@ def test_objcopy_reads_our_intel_hex(size, tmp_path):
     (tmp_path / "a.hex").write_text(intel_hex(content))
     subprocess.run(["avr-objcopy", "-Iihex", "-Obinary", "a.hex", "a.bin"], cwd=tmp_path, check=True)
     assert (tmp_path / "a.bin").read_bytes() == content
+
+
+@pytest.mark.parametrize(("cpu", "zig"), [("atmega328p", False), ("cortex-m0plus", False), ("cortex-m0plus", True)])
+def test_the_stack_bound_follows_the_deepest_chain_of_calls(cpu, zig, tmp_path, monkeypatch):
+    require_tools(*TOOLS[CORES[cpu].family])
+    if zig:
+        pytest.importorskip("ziglang")
+        monkeypatch.setattr(tools.shutil, "which", lambda name: None)
+    source = """
+    #define FRAME(name, size, calls) \\
+        static __attribute__((noinline)) int name(int i) { volatile char b[size]; b[i] = 1; b[0] = calls; return b[i]; }
+    FRAME(leaf, 300, 0) FRAME(left, 200, leaf(i)) FRAME(right, 400, 0)
+    int top(int i) { return left(i) + right(i); }
+    """
+    (tmp_path / "chain.c").write_text(source)
+    assert 500 < stack_bound(tools.find_compiler(CORES[cpu]).compile(tmp_path, "chain.c", "-Os")) < 620

@@ -1,0 +1,40 @@
+"""Whether a program fits a chip, known before it runs."""
+
+from functools import cache
+from pathlib import Path
+
+from svmkit.codegen.plan import Plan
+from svmkit.codegen.tables import prediction_tables
+from svmkit.device.image import read_references
+from svmkit.device.tools import TooLarge
+
+_UNSEEN_STACK = 48  # the compiler's own routines, the serial hooks and an interrupt
+
+
+def check_tables_fit(plan: Plan, chip: str, flash: int) -> None:
+    """Refuse a hopeless model at once, and with its size, which a failing compiler would not give."""
+    size = sum(table.values.nbytes for table in prediction_tables(plan))
+    if size > flash:
+        raise TooLarge(chip, f"its {plan.precision} tables alone take {size:,} bytes of flash, of {flash:,}")
+
+
+def stack_bound(*objects: Path) -> int:
+    """For objects that call one another in this order, built with -fstack-usage and a section for each function."""
+    return sum(map(_deepest_calls, objects)) + _UNSEEN_STACK
+
+
+def _deepest_calls(path: Path) -> int:
+    # The report and the object spell a compiler's copies of a function differently: `f.part` and `f.part.0`.
+    frames: dict[str, int] = {}
+    for line in path.with_suffix(".su").read_text().splitlines():
+        place, size, _ = line.split("\t")
+        name = place.rpartition(":")[2].partition(".")[0]
+        frames[name] = max(frames.get(name, 0), int(size))
+    callees = read_references(path)
+
+    @cache
+    def depth(function: str) -> int:
+        below = max(map(depth, callees.get(function, set()) - {function}), default=0)
+        return frames.get(function.partition(".")[0], 0) + below
+
+    return max(map(depth, [*callees, *frames]))
