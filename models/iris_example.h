@@ -25,11 +25,11 @@
  *
  * Bytes for iris_example_predict, estimated for GCC at -Os:
  *     Core               Flash   Stack
- *     cortex-m0plus       4534     111
- *     cortex-m4f          1558      95
- *     rv32imc             5862      95
- *     atmega328p          3055      87
- *     atmega2560          3103      95
+ *     cortex-m0plus       4484     111
+ *     cortex-m4f          1549      95
+ *     rv32imc             5765      95
+ *     atmega328p          3029      87
+ *     atmega2560          3078      95
  */
 
 #ifndef IRIS_EXAMPLE_SVMKIT_H

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from svmkit.codegen.plan import UNKNOWN_REACH
 from svmkit.errors import SvmkitError
 from svmkit.features import Features, default_names
 from svmkit.model import Model
 from svmkit.types import Array
 
-# The range of a feature that nothing is known about. It excludes no real reading, and is useless for fixed point.
-UNKNOWN_REACH = 1e9
 _CHECK_ROWS = 32
 
 
