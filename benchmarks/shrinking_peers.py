@@ -20,6 +20,8 @@ from sklearn.preprocessing import QuantileTransformer, StandardScaler
 from svmkit.device import rig
 from svmkit.device.calls import Call
 
+np.seterr(all="warn", under="ignore")  # importing emlearn makes NumPy raise on every underflow
+
 CPU = "cortex-m4f"
 FLAGS = ("-Os", "-lm", f"-I{emlearn.includedir}")
 

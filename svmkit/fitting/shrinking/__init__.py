@@ -65,7 +65,7 @@ def shrink_with_report(
     search = Search(model, _with_class_weights(model, rows), groups, cpu, seed, progress)
 
     # The blocks are too small to gain from threads, whose number would also change the rounding.
-    with single_threaded_blas():
+    with single_threaded_blas(), np.errstate(under="ignore"):
         full = None if model.kernel.name == "custom" else make_plan(model)
         if budget is not None:
             plan = search.for_flash(budget)

@@ -26,7 +26,7 @@ _PRECISIONS: tuple[Precision, ...] = ("int16", "int8", "float")  # by preference
 _FEWEST_ROWS, _FEW_ROWS, _MOST_ROWS = 10, 1000, 100_000
 _HELD_SHARE, _FEWEST_HELD, _MOST_HELD = 0.1, 20, 1000
 _CHECK_ROWS = 32
-_FAIR_LEAD, _CLEAR_LEAD = 0.5, 1.0  # standard errors; a smaller lead on few rows is mostly luck
+_FAIR_LEAD, _CLEAR_LEAD, _SURE_LEAD = 0.5, 1.0, 3.0  # standard errors; a small lead on few rows is mostly luck
 _HALVINGS = 2
 _TRAINING_TABLE_SHARE = 0.9  # of the model's vectors
 
@@ -179,7 +179,7 @@ class Search:
     def _linear_will_do(self, linear: Plan, radial: Plan) -> bool:
         """It is smaller and faster, so a draw is enough, if that holds on the far more numerous fitted rows too."""
         lead = self.judge.lead(linear, radial)
-        if abs(lead) > _CLEAR_LEAD:
+        if not -_CLEAR_LEAD < lead < _SURE_LEAD:
             return lead > 0
         return Judge(self.model, self._split[0], self.cpu, self.seed).lead(linear, radial) > -_CLEAR_LEAD
 
