@@ -42,30 +42,38 @@ def train(wand, seed, *options):
         return svmkit.load(path), json.loads(done.stdout)["test"]["accuracy"]
 
 
-def novelty(data, seed):
+def novelty(data, seed, false_alarm):
     """The shares of gestures, and of unseen idle recordings, that a model of idle recordings flags."""
     idle = data.take(data.y == "_idle")
     kept, held = holdout(idle.X, None, HELD_OUT, groups=idle.groups, seed=seed)
-    window = Window.of(idle.windows[kept], data.window.axes, LENGTH)
-    model = svmkit.train(window.extract(idle.windows[kept]), task="novelty", seed=seed)
+    window = Window.of(idle.windows[kept], data.window.axes, LENGTH, novelty=True)
+    model = svmkit.train(window.extract(idle.windows[kept]), task="novelty", false_alarm=false_alarm, seed=seed)
     gestures = data.windows[np.isin(data.y, ["alpha", "beta", "gamma"])]
     return [np.mean(model.predict(window.extract(part)) == "anomaly") for part in (gestures, idle.windows[held])]
 
 
-def print_accuracy(wand, data, seeds):
-    print_header("Seed", "Full model, %", "8 kB on ATmega328P, %", "Gestures flagged, %", "Unseen idle flagged, %")
+def print_novelty(data, seeds):
+    for false_alarm in (None, 0.09):
+        print_header(f"Seed, --false-alarm {false_alarm or 'default'}", "Gestures flagged, %", "Unseen idle flagged, %")
+        rows = 100 * np.array([novelty(data, seed, false_alarm) for seed in range(seeds)])
+        for seed, row in enumerate(rows):
+            print_row(seed, *row)
+        print_target("Mean of gestures flagged", rows[:, 0].mean(), 95)
+        print_target("Mean of unseen idle flagged", rows[:, 1].mean(), 10, at_most=True)
+
+
+def print_accuracy(wand, seeds):
+    print_header("Seed", "Full model, %", "8 kB on ATmega328P, %")
     rows, models = [], []
     for seed in range(seeds):
         full, accuracy = train(wand, seed)
         small, small_accuracy = train(wand, seed, "--flash", "8k", "--cpu", "atmega328p")
         models.append((full, small))
-        rows.append(100 * np.array([accuracy, small_accuracy, *novelty(data, seed)]))
+        rows.append(100 * np.array([accuracy, small_accuracy]))
         print_row(seed, *rows[-1])
     means = np.mean(rows, axis=0)
     print_target("Mean accuracy", means[0], 95)
     print_target("Mean accuracy in 8 kB", means[1], 93)
-    print_target("Gestures flagged", means[2], 95)
-    print_target("Unseen idle flagged", means[3], 10, at_most=True)
     return models[0]
 
 
@@ -109,7 +117,8 @@ def main():
     wand = arguments.data / "recordings" / "wand.zip"
     data = read_training(wand, ReadOptions(window=LENGTH))
     print_features(data)
-    print_devices(*print_accuracy(wand, data, arguments.seeds), data.windows)
+    print_novelty(data, arguments.seeds)
+    print_devices(*print_accuracy(wand, arguments.seeds), data.windows)
 
 
 if __name__ == "__main__":

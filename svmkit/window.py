@@ -17,6 +17,8 @@ from svmkit.types import Array
 
 FEATURES = ("mean", "std", "min", "max", "mad", "crossings", "rms", "crest", "segments", "bands")
 DEFAULT_FEATURES = ("std", "min", "max", "mad", "segments")
+# Novelty cannot learn which features matter, so it gets those that say how much a signal moves, and how fast.
+NOVELTY_FEATURES = ("std", "bands:2")
 DEFAULT_COUNTS = {"segments": 4, "bands": 4}
 MAX_LENGTH = 32767  # so that a sum of levels fits 31 bits
 MAX_AXES = 255
@@ -55,10 +57,14 @@ class Window:
         hop: int | None = None,
         features: Sequence[str] | None = None,
         rate: float | None = None,
+        *,
+        novelty: bool = False,
     ) -> "Window":
         """A window whose levels suit `samples`, which has a last dimension of axes."""
-        chosen = _parse_features(features or DEFAULT_FEATURES)
-        if "segments" in chosen and "segments" in (features or DEFAULT_FEATURES):
+        if not features:
+            features = (NOVELTY_FEATURES if length >= FRAME else ("std", "mad")) if novelty else DEFAULT_FEATURES
+        chosen = _parse_features(features)
+        if "segments" in features:  # with no count, which a very short window could not hold
             chosen["segments"] = min(chosen["segments"], length)
         samples = samples.reshape(-1, len(axes))
         samples = samples[np.isfinite(samples).all(axis=1)]

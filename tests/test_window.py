@@ -56,3 +56,11 @@ def test_a_reading_that_is_not_finite_spoils_only_its_window():
     assert np.isnan(window.extract(samples)).mean(axis=1).tolist() == [1, 0, 1]
     with pytest.raises(SvmkitError, match="windows of 10 samples of 2 axes"):
         window.extract(samples[:, :9])
+
+
+@pytest.mark.parametrize("length", [3, 64])
+def test_noveltys_default_features_do_not_depend_on_where_a_signal_rests(length):
+    samples = np.random.default_rng(0).integers(-9, 9, (4, length, 2)).astype(float)
+    window = Window.of(samples, ["p", "q"], length, novelty=True)
+    np.testing.assert_array_equal(window.extract(samples + 5), window.extract(samples))
+    assert (window.extract(samples * 1.5) > window.extract(samples)).all()

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Literal
 
 # How a column's `1,234` and `1.234` are read. Every other spelling of a number has one meaning.
@@ -47,6 +48,7 @@ def number(cell: str, style: Style = "plain") -> float:
     return -size if cell.startswith("-") else size
 
 
+@lru_cache(maxsize=4096)  # finding a table's shape asks about each cell several times
 def is_number(cell: str) -> bool:
     return bool(_PLAIN.fullmatch(cell)) or not math.isnan(number(cell, "point"))
 

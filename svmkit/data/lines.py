@@ -36,15 +36,15 @@ class Lines:
         for _, text in self.blocks():
             yield from split_lines(text)
 
-    def head(self, most: int = 200) -> list[str]:
+    def head(self, most: int = 60) -> list[str]:
         """The first lines: enough to tell how the file is laid out, past any long preamble."""
         head: list[str] = []
         wanted = most
         for line in self:
             head.append(line)
             if re.match(r'[-+ \t"]*[\d.,]|[^#%/].{0,200}?[,;\t|] *"?[-+.]?\d', line):
-                wanted -= min(1 + len(line) // 200, most // 10)
-            if wanted <= 0 or len(head) >= 25 * most:
+                wanted -= min(1 + len(line) // 200, most // 12)
+            if wanted <= 0 or len(head) >= 100 * most:
                 break
         return head
 

@@ -21,7 +21,7 @@ def describe(
         guess = f" (if the times are in {time_unit}; else give --rate)" if window.rate and time_unit else ""
         lines = [
             f"Read {counted(len(data.X), 'window')} of {window.length} samples x {len(window.axes)} axes{rate}{guess} "
-            f"from {table.name}, as {counted(data.X.shape[1], 'feature')}."
+            f"from {table.name}, as {counted(data.X.shape[1], 'feature')} ({', '.join(window.features)})."
         ]
     if data.y is not None:
         lines.append(_labels(data, "the files' names" if roles.label is None else _label_title(table, roles.label)))

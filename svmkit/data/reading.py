@@ -63,7 +63,9 @@ def read_training(sources: Sources, options: ReadOptions | None = None) -> Datas
         return replace(data, notes=describe(data, table, roles, skipped))
     recordings = _recordings(data, table, roles, rows, options.window)
     rate = recordings.usual_rate(options.window) if options.rate is None else options.rate
-    window = Window.of(data.X, data.feature_names, options.window, options.hop, options.features, rate)
+    window = Window.of(
+        data.X, data.feature_names, options.window, options.hop, options.features, rate, novelty=task == "novelty"
+    )
     data, left_out = cut(recordings, window, training=True, for_splitting=True)
     guessed = recordings.clock.guessed if recordings.clock and options.rate is None else None
     notes = describe(data, table, roles, skipped + left_out, guessed)

@@ -76,7 +76,7 @@ def find_shape(name: str, lines: list[str], markers: Sequence[str], header: tupl
         shape = _with_header(name, shape, lines, rows)
     body = [shape.padded(row) for index, row in rows.items() if index >= shape.start and shape.fits(row)]
     columns = list(zip(*body, strict=True)) or [()] * shape.width
-    dated = tuple(index for index, column in enumerate(columns) if len(column) > 50 and all(map(cells.is_date, column)))
+    dated = tuple(index for index, column in enumerate(columns) if len(column) > 30 and all(map(cells.is_date, column)))
     return replace(shape, styles=tuple(cells.column_styles(columns, separator)), dated=dated)
 
 

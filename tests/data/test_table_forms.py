@@ -103,7 +103,9 @@ def test_chinese_labels(encoding, label, tmp_path):
     assert set(read(tmp_path, content.encode(encoding)).y) == {"red apple", label, "香蕉"}
 
 
-@pytest.mark.parametrize("header", [None, ["0", "1", "2", "3"], ["400", "410", "420", "label"], ["a", "b", "3", "kind"]])
+@pytest.mark.parametrize(
+    "header", [None, ["0", "1", "2", "3"], ["400", "410", "420", "label"], ["a", "b", "3", "kind"]]
+)
 def test_no_header_or_one_of_numbers(header, tmp_path):
     np.testing.assert_array_equal(read(tmp_path, text(header=header)).X, X)
 
