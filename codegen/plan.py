@@ -17,6 +17,9 @@ from svmkit.types import Precision
 
 Plan: TypeAlias = FloatPlan | FixedPlan
 
+# The range of a feature that nothing is known about. It excludes no real reading, and is useless for fixed point.
+UNKNOWN_REACH = 1e9
+
 _GOOD_ENOUGH = 0.005  # relative error in the deciding score
 _GOOD_ENOUGH_FOR_NARROW = 0.007  # since wide arithmetic is several times slower
 _WILD = 16  # a score this many times a large one is an outlier's, and may saturate
@@ -35,6 +38,11 @@ def make_plan(model: Model, precision: Precision | None = None, input_shift: Inp
         if input_shift is not None:
             raise SvmkitError("--input-shift is for fixed point: add --precision int16 or int8")
         return float_plan(model)
+    if np.all(model.features.low == -UNKNOWN_REACH):
+        raise SvmkitError(
+            "fixed point needs the features' ranges, which this imported model lacks: "
+            "pass the training rows to from_sklearn, or use --precision float"
+        )
     rows = probe_rows(model)
     wanted = model.plain_scores(rows)
     sizes = np.abs(wanted).max(axis=1)

@@ -54,7 +54,7 @@
 
 /* ---- Tables ---- */
 
-typedef uint_fast16_t iris_example_index_t;
+typedef unsigned int iris_example_index_t;
 
 /* IRIS_EXAMPLE_AT is the address of a table's entry, and IRIS_EXAMPLE_READ the entry at an address. */
 #if defined(__AVR__)

@@ -118,9 +118,7 @@ def _say_sizes(plan: "Plan") -> None:
     )
     if sampling := WindowPlan.of(plan):
         most = max(window_flash(plan.model.window, cpu) for cpu in CPUS)
-        say(
-            f"Raw samples add at most {most:,} bytes of flash, and {sampling.state_bytes:,} of RAM to stream them."
-        )
+        say(f"Raw samples add at most {most:,} bytes of flash, and {sampling.state_bytes:,} of RAM to stream them.")
 
 
 def _say_agreement(agreement: "Agreement", source: str) -> None:

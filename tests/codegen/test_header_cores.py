@@ -16,6 +16,8 @@ MODELS = {
     "lazy int8": ("int8", "rbf", "vote", {"n_features": 11, "n_classes": 5, "n_vectors": 80, "density": 0.2}),
     "even int16": ("int16", "rbf", "value", {"n_features": 10, "gaps": True, "clip": True}),
     "odd int16": ("int16", "rbf", "argmax", {"n_features": 13, "pca": True, "shrunk": True}),
+    "long int16": ("int16", "rbf", "sign", {"n_features": 70, "n_vectors": 8}),
+    "looped int8": ("int8", "rbf", "sign", {"n_features": 20, "shrunk": True}),
     "wide rbf": ("int8", "rbf", "novelty", {"outliers": True, "n_vectors": 60, "gamma": 30}),
     "poly": ("int16", "poly", "sign", {"n_vectors": 6}),
     "sigmoid": ("int8", "sigmoid", "value", {"n_vectors": 6}),
