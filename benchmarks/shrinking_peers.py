@@ -1,10 +1,12 @@
 """The best random forest and the best float MLP that emlearn can export within a flash budget.
 
 Every doubt goes their way. They are sized on the Cortex-M4F, whose FPU spares them the software floats that a
-Cortex-M0+ would link, and the forest is handed readings that are already scaled to integers.
+Cortex-M0+ would link, and the forest is handed readings that are already scaled to integers. The MLP loses its
+softmax, which changes no class, and with it the maths library, beside which no network would fit 4 kB.
 """
 
 import warnings
+from copy import deepcopy
 from functools import partial
 from itertools import product
 from types import SimpleNamespace
@@ -23,7 +25,9 @@ from svmkit.device.calls import Call
 np.seterr(all="warn", under="ignore")  # importing emlearn makes NumPy raise on every underflow
 
 CPU = "cortex-m4f"
-FLAGS = ("-Os", "-lm", f"-I{emlearn.includedir}")
+FLAGS = ("-Os", "-fsingle-precision-constant", f"-I{emlearn.includedir}")
+# A ReLU network never runs these.
+NO_LIBM = "#include <math.h>\n" + "".join(f"#define {name}(x) (x)\n" for name in ("expf", "logf", "tanhf"))
 
 
 def best_forest(table, budget):
@@ -52,6 +56,7 @@ def _best(choices, X, y, X_test, y_test, budget):
         return None, None
     run = rig.run(peer.header, peer.call, X_test, CPU, flags=FLAGS, count=0)
     assert run.flash <= budget
+    assert np.mean(run.values == peer.estimator.predict(X_test)) > 0.95, "the C is not the model that was fitted"
     return 100 * np.mean(classes[run.values] == y_test), run.flash
 
 
@@ -66,14 +71,14 @@ def _forest(X, y, budget, *, n_trees, share):
         return SimpleNamespace(estimator=forest, header=header, call=call)
 
     # The size grows in step with the leaves, so a few corrections come close to the budget.
-    best, n_leaves = None, budget // (8 * n_trees)
+    best, best_size, n_leaves = None, 0, budget // (8 * n_trees)
     for attempt in range(8):
         peer = build(max(n_leaves, 2))
         size = rig.flash_bytes(peer.header, call, CPU, flags=FLAGS)
-        if size <= budget:
-            best = peer
-            if size > 0.93 * budget or attempt >= 2:
-                break
+        if best_size < size <= budget:
+            best, best_size = peer, size
+        if best and (best_size > 0.94 * budget or attempt >= 3):
+            break
         n_leaves = int(n_leaves * 0.98 * budget / size)
     return best
 
@@ -89,9 +94,12 @@ def _mlp(X, y, budget, *, n_layers, alpha):
             net.fit(scaler.transform(X), y)
         net.coefs_[0] = net.coefs_[0] / scaler.scale_[:, None]  # the scaler then costs nothing
         net.intercepts_[0] = net.intercepts_[0] - scaler.mean_ @ net.coefs_[0]
+        bare = deepcopy(net)
+        bare.out_activation_ = "identity"
+        bare.intercepts_[-1] += 0.5  # emlearn compares a single output with a half
         with mock.patch("emlearn.common.CompiledClassifier"):  # or it would build a program for this computer too
-            code = emlearn.convert(net, method="loadable").save(name="net")
-        header = f"{code}\nstatic int peer(const float *x) {{ return net_predict(x, {n_features}); }}\n"
+            code = emlearn.convert(bare, method="loadable").save(name="net")
+        header = f"{NO_LIBM}{code}\nstatic int peer(const float *x) {{ return net_predict(x, {n_features}); }}\n"
         return SimpleNamespace(estimator=net, header=header, call=call)
 
     def weights(width):

@@ -35,7 +35,7 @@ def command(
     sheet: options.Sheet = None,
     missing: options.Missing = None,
     group: options.Group = None,
-    weight: Annotated[str | None, Option(metavar="COLUMN", help="A column of row weights.")] = None,
+    weight: options.Weight = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:

@@ -253,6 +253,8 @@ def test_sizes(text, size):
         ({"flash": "-4k"}, "not a size"),
         ({"flash": None, "vectors": 0}, "whole number"),
         ({"flash": None, "max_loss": float("nan")}, "0 or more"),
+        ({"seed": -1}, "--seed"),
+        ({"groups": np.zeros(600)}, "too few distinct"),
         ({"cpu": "host"}, "cortex-m0plus"),
         ({"y": ["up"] * 600}, "no class 'up'"),
         ({"y": ["left"]}, "600 rows"),

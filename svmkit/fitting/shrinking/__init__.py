@@ -57,6 +57,8 @@ def shrink_with_report(
     """
     cpu = cpu or model.cpu or DEFAULT_CPU
     _check_request(flash, vectors, max_loss, cpu, curve)
+    if seed < 0:
+        raise SvmkitError(f"--seed must be 0 or more, not {seed}")
     budget = None if flash is None else parse_size(flash)
     rows, groups = _usable_rows(model, X, y, weights, groups)
     test_rows = None if test is None else _usable_rows(model, *test)[0]

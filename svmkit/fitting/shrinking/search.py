@@ -197,7 +197,10 @@ class Search:
             raise SvmkitError(f"shrinking needs at least {_FEWEST_ROWS} rows, not {n_rows}: give it the training data")
         share = min(np.clip(_HELD_SHARE * n_rows, _FEWEST_HELD, _MOST_HELD) / n_rows, 0.25)
         strata = target_strata(rows.truth) if rows.truth is not None and self.model.task == "regress" else rows.truth
-        fitted, held = holdout(rows.X, strata, float(share), groups=self.groups, seed=self.seed)
+        try:
+            fitted, held = holdout(rows.X, strata, float(share), groups=self.groups, seed=self.seed)
+        except SvmkitError:
+            raise SvmkitError("there are too few distinct rows or groups to hold some out: give more data") from None
         return rows.take(np.random.default_rng(self.seed).permutation(fitted)[:_MOST_ROWS]), rows.take(held)
 
     @cached_property
