@@ -48,7 +48,10 @@ def read_sources(sources: Sources) -> Iterator[tuple[Source, bytes]]:
         for path in paths:
             if path.resolve() not in seen:
                 seen.add(path.resolve())
-                yield from _members(path) if path.suffix.lower() == ".zip" else [_file(path)]
+                if path.suffix.lower() == ".zip":
+                    yield from _members(path)
+                else:
+                    yield _file(path)
 
 
 def decode(content: bytes) -> str:
