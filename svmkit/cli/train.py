@@ -117,7 +117,7 @@ def command(
     source = wording.source_name([test]) if test else "the held-out part"
 
     from svmkit.fitting.training import fit_dataset, shrink_to_flash
-    from svmkit.report import advice
+    from svmkit.cli import advice
     from svmkit.report.metrics import evaluate
 
     with progress_bar() as progress:
@@ -167,7 +167,7 @@ def _tell(
     output: Path,
     as_json: bool,
 ) -> None:
-    from svmkit.report import advice
+    from svmkit.cli import advice
     from svmkit.report.summary import facts, summarise
 
     searched, warnings = trained.searched, advice.warnings(trained)

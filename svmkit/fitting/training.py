@@ -69,7 +69,8 @@ def train(
     if np.ndim(X) == 3:
         windows = as_numbers(X)
         axes = default_names(windows.shape[2]) if feature_names is None else feature_names
-        window = Window.of(windows, axes, windows.shape[1], hop, features, rate)
+        novelty = y is None or chosen.task == "novelty" or chosen.normal is not None
+        window = Window.of(windows, axes, windows.shape[1], hop, features, rate, novelty=novelty)
         X, feature_names = window.extract(windows), window.feature_names
     elif (features, hop, rate) != (None, None, None):
         raise SvmkitError("features, hop and rate are for raw recordings: give X as windows x samples x axes")

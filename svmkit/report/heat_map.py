@@ -15,12 +15,16 @@ _MAX_WRITTEN_SIDE = 14
 class Cell(NamedTuple):
     panel: str  # the kernel, with whatever else tells one grid from another
     C: float
-    gamma: float | None
+    gamma: float | str | None
     score: float
 
 
+def _numbers_first(gamma: float | str | None) -> tuple[str, float]:
+    return (gamma, 0.0) if isinstance(gamma, str) else ("", gamma or 0.0)
+
+
 def draw_heat_map(
-    rows: Sequence[tuple[str, float, float | None, float]],
+    rows: Sequence[tuple[str, float, float | str | None, float]],
     metric: str,
     file_format: str = "png",
     *,
@@ -43,7 +47,7 @@ def draw_heat_map(
     for position, panel in enumerate(panels, 1):
         axes = figure.add_subplot(n_down, n_across, position)
         costs = sorted({cell.C for cell in cells if cell.panel == panel})
-        gammas = sorted({cell.gamma for cell in cells if cell.panel == panel}, key=lambda gamma: gamma or 0)
+        gammas = sorted({cell.gamma for cell in cells if cell.panel == panel}, key=_numbers_first)
         grid = np.full((len(gammas), len(costs)), np.nan)
         for cell in reversed(ranked):
             if cell.panel == panel:
@@ -60,7 +64,7 @@ def draw_heat_map(
                 x, y = costs.index(cell.C), gammas.index(cell.gamma)
                 axes.bar(x, 1, 1, y - 0.5, fill=False, edgecolor="#d62728", linewidth=2.5, clip_on=False, zorder=3)
         axes.set_xticks(range(len(costs)), [f"{C:.4g}" for C in costs], rotation=45 * (len(costs) > 7), fontsize=9)
-        axes.set_yticks(range(len(gammas)), ["" if gamma is None else f"{gamma:.3g}" for gamma in gammas], fontsize=9)
+        axes.set_yticks(range(len(gammas)), [f"{g:.3g}" if isinstance(g, float) else g or "" for g in gammas], fontsize=9)
         axes.set(xlabel=across, ylabel="" if gammas == [None] else "gamma")
         axes.set(xlim=(-0.5, len(costs) - 0.5), ylim=(-0.5, len(gammas) - 0.5))
         axes.set_title(shown(panel, 48), loc="left", color=INK)
