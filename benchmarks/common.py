@@ -65,6 +65,5 @@ def print_row(*cells):
 
 def print_target(what, measured, target, *, at_most=False):
     met = measured <= target if at_most else measured >= target
-    print(
-        f"{what}: {measured:.4g} (target {'at most' if at_most else 'at least'} {target:g}: {'met' if met else 'MISSED'})"
-    )
+    bound = "at most" if at_most else "at least"
+    print(f"{what}: {measured:.4g} (target {bound} {target:g}: {'met' if met else 'MISSED'})")

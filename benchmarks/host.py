@@ -85,9 +85,7 @@ def peak_share(n=8000, d=784):
     ours = 2 * n * n * d / common.best_time(every_value, budget=3)[0] / 1e9
     a, b = Z[:4000].astype(np.float32), Z[4000:].T.astype(np.float32)
     blas = 2 * 4000 * 4000 * d / common.best_time(lambda: a @ b)[0] / 1e9
-    print(
-        f"\nKernel values at {d} features: {ours:.0f} GFLOP/s, {ours / blas:.0%} of NumPy's float32 product ({blas:.0f})"
-    )
+    print(f"\nKernel values at {d} features: {ours:.0f} GFLOP/s, {ours / blas:.0%} of NumPy's float32 {blas:.0f}")
 
 
 def main():

@@ -94,6 +94,7 @@ def measure(kind, table, name, value, width, skip_libsvm):
     Z, rows = model.transform.apply(table.X), table.X_test[:PREDICTED_ROWS]
     Z32, Z_test = Z.astype(np.float32), model.transform.apply(rows)
     target = (y - y.mean()) / y.std() if task == "regress" else np.unique(y, return_inverse=True)[1]
+    model.predict(rows)
     ours_predict = rested(lambda: model.predict(rows), repeats=7, budget=0.3)[0]
     peer_fit, peer, intel_fit, intel_predict, worse = np.inf, None, np.inf, np.nan, np.nan
     if hasattr(intel, ESTIMATORS[kind]):
@@ -120,6 +121,8 @@ def main():
     tables = [
         common.load_table(arguments.data, name) for name in arguments.tables or common.table_names(arguments.data)
     ]
+    for options in ({"C": 1}, {"nu": 0.1, "task": "novelty"}):  # loads the compiled code
+        svmkit.train(np.random.default_rng(0).normal(size=(5000, 2)), np.arange(5000) % 2, **options)
     for kind in arguments.kinds:
         chosen = [
             table

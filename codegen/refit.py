@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from svmkit.alphas import Alphas
 from svmkit.kernel import Kernel
-from svmkit.model import Alphas
 from svmkit.types import Array
 
 _BLOCK = 1500  # vectors solved together; the time then grows only in step with their number

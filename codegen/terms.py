@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svmkit.alphas import Alphas
 from svmkit.decision import class_pairs
 from svmkit.kernel import squared_distances
-from svmkit.model import Alphas, Model
+from svmkit.model import Model
 from svmkit.types import Array
 
 _MOST_LAZY_CLASSES = 32  # one bit each

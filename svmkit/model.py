@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from svmkit.alphas import Alphas
 from svmkit.decision import Calibration, could_change, decide
 from svmkit.errors import SvmkitError
 from svmkit.features import Features, Layout, as_numbers, column_names
@@ -25,51 +26,6 @@ _CACHED_VALUES = 2**16  # rows go in blocks of about this many numbers, so memor
 
 # Kernel values in one call, from which compiled code is used.
 _WORTH_THREADS, _WORTH_COMPILED_SCORES, _WORTH_LOADING_NUMBA = 2e4, 2e6, 5e7
-
-
-@dataclass(frozen=True, eq=False)
-class Alphas:
-    """Signed coefficients, scores x vectors, without their zeros.
-
-    Score `s` is the sum of `values[k]` times the kernel of vector `columns[k]`, for k from `starts[s]` up to
-    `starts[s + 1]`. Columns ascend within a score.
-    """
-
-    starts: Array
-    columns: Array
-    values: Array
-    n_vectors: int
-
-    @classmethod
-    def from_dense(cls, matrix: Array) -> "Alphas":
-        rows, columns = np.nonzero(matrix)
-        starts = np.searchsorted(rows, np.arange(len(matrix) + 1))
-        return cls(starts, columns, matrix[rows, columns].astype(np.float64), matrix.shape[1])
-
-    @property
-    def rows(self) -> Array:
-        """The score that each value belongs to."""
-        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
-
-    def dense(self) -> Array:
-        matrix = np.zeros((len(self.starts) - 1, self.n_vectors))
-        matrix[self.rows, self.columns] = self.values
-        return matrix
-
-    def dot(self, matrix: Array) -> Array:
-        """`dense() @ matrix`, for a matrix with a row per vector."""
-        if len(self.starts) <= 65:
-            product: Array = self._small_dense @ matrix
-            return product
-        spans = zip(self.starts[:-1], self.starts[1:], strict=True)
-        if matrix.shape[1] > 4:
-            return np.array([self.values[a:b] @ matrix[self.columns[a:b]] for a, b in spans])
-        rows, count = self.rows, len(self.starts) - 1
-        return np.array([np.bincount(rows, self.values * column[self.columns], count) for column in matrix.T]).T
-
-    @cached_property
-    def _small_dense(self) -> Array:
-        return self.dense()
 
 
 @dataclass(frozen=True)
@@ -238,8 +194,7 @@ class Model:
         from svmkit.solver.predictor import Predictor
 
         if dtype not in self._predictors:
-            alphas = self.alphas.rows, self.alphas.columns, self.alphas.values
-            self._predictors[dtype] = Predictor(self.kernel, self.vectors, alphas, self.intercepts, dtype)
+            self._predictors[dtype] = Predictor(self.kernel, self.vectors, self.alphas, self.intercepts, dtype)
         return self._predictors[dtype]
 
     def _from_scores(self, rows: Array, convert: Callable[[Array], Array]) -> Array:

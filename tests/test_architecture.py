@@ -5,7 +5,7 @@ import ast
 from tests.support import ROOT
 
 LAYERS = ["cli", "sklearn", "interop", "device", "fitting", "report", "data", "codegen", "model", "solver", "base"]
-BASE = {"errors", "types", "files", "kernel"}
+BASE = {"errors", "types", "files", "kernel", "alphas"}
 
 
 def layer(module):

@@ -18,10 +18,10 @@ from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.svm import SVC, SVR, OneClassSVM
 
 import svmkit
+from svmkit.alphas import Alphas
 from svmkit.decision import Calibration, count_scores, decide
 from svmkit.features import Features, Layout
 from svmkit.kernel import Kernel
-from svmkit.model import Alphas
 from svmkit.scaling import fit_transform
 
 X, y = load_wine(return_X_y=True)

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_iris
 
 import svmkit
+from svmkit.alphas import Alphas
 from svmkit.decision import Calibration, count_scores
 from svmkit.features import Features, Layout
 from svmkit.kernel import Kernel
-from svmkit.model import Alphas, Model, Record
+from svmkit.model import Model, Record
 from svmkit.modelfile import from_bytes, to_bytes
 from svmkit.scaling import fit_transform
 from svmkit.window import Window

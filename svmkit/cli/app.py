@@ -1,5 +1,7 @@
 """The `svmkit` command."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -32,6 +34,9 @@ def _options(
 
 
 def main() -> None:
+    # Importing Numba makes some 200,000 objects that live to the end; looking them over takes a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="svmkit", standalone_mode=False))
     except typer.TyperException as error:

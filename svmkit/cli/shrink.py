@@ -55,8 +55,8 @@ def command(
     check_output(output, model_file, test, *data)
     check_output(plot, model_file, test, *data)
     if plot is not None:
+        from svmkit.fitting.shrinking.plot import draw_flash_plot
         from svmkit.report.drawing import image_format
-        from svmkit.report.flash_plot import draw_flash_plot
 
         file_format = image_format(plot)
         if output is not None and output.resolve() == plot.resolve():

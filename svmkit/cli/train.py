@@ -116,8 +116,8 @@ def command(
     training, testing = rows if len(kept) == len(rows.X) else rows.take(kept), rows.take(held) if len(held) else None
     source = wording.source_name([test]) if test else "the held-out part"
 
-    from svmkit.fitting.training import fit_dataset, shrink_to_flash
     from svmkit.cli import advice
+    from svmkit.fitting.training import fit_dataset, shrink_to_flash
     from svmkit.report.metrics import evaluate
 
     with progress_bar() as progress:

@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from svmkit.alphas import Alphas
 from svmkit.decision import class_pairs, count_scores
 from svmkit.errors import SvmkitError
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import Problem
 from svmkit.kernel import Kernel
-from svmkit.model import Alphas, Record
+from svmkit.model import Record
 from svmkit.scaling import mean_and_deviation
 from svmkit.solver import formulations
 from svmkit.solver.formulations import Programs

@@ -29,6 +29,7 @@ _ENOUGH_HELD = 12_000  # held-out rows; a large table needs fewer folds to reach
 _CLEARLY = 2.0  # standard errors by which a setting must trail the leader to be dropped
 _COLUMNS_KEPT = (6, 4)  # after the first fold, and after the second
 _CLIMBS = 3
+_ROUGH_TOL = 0.02  # of a margin of 1: close enough to compare settings
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class _Race:
     def __init__(self, problem: Problem, options: Options, limits: Limits, stage: str) -> None:
         self.problem, self.options, self.stage = problem, options, stage
         # A setting that needs far more steps than this would make the final fit crawl too.
-        self.limits = replace(limits, max_iter=limits.max_iter or 50_000 + 100 * len(problem.y))
+        self.limits = replace(limits, tol=max(limits.tol, _ROUGH_TOL), default_steps=(50_000, 100))
         self.given = given_setting(problem, options)
         wanted = max(2, math.ceil(_ENOUGH_HELD * N_FOLDS / len(problem.y)))
         self.folds = make_folds(problem, seed=options.seed)[:wanted]

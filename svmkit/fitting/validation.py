@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -145,7 +145,6 @@ def run_paths(
     results: list[list[Trial]] = [[] for _ in paths]
     waiting, unfinished = deque(enumerate(paths)), dict(enumerate(paths))
     warm_up(limits.progress)
-    quiet = replace(limits, progress=lambda stage, fraction: None)
 
     def work(_: int) -> None:
         while not limits.signal[0]:
@@ -153,7 +152,7 @@ def run_paths(
                 index, path = waiting.popleft()
             except IndexError:
                 return
-            results[index] = path.run(options, quiet)
+            results[index] = path.run(options, limits)
             del unfinished[index]
             if not any(other.fold is path.fold for other in list(unfinished.values())):
                 path.fold.release()

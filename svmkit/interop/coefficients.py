@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from svmkit.alphas import Alphas
 from svmkit.decision import class_pairs
-from svmkit.model import Alphas, Model
+from svmkit.model import Model
 from svmkit.types import Array
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from svmkit.alphas import Alphas
 from svmkit.consistency import check_model
 from svmkit.decision import Calibration
 from svmkit.errors import SvmkitError, needs_extra
@@ -13,7 +14,7 @@ from svmkit.interop.coefficients import from_table, with_zero_losing
 from svmkit.interop.dense import dense
 from svmkit.interop.ranges import blank_features, with_estimated_ranges, with_measured_ranges
 from svmkit.kernel import Kernel
-from svmkit.model import NOVELTY_CLASSES, Alphas, Model, Record
+from svmkit.model import NOVELTY_CLASSES, Model, Record
 from svmkit.types import Array
 
 with needs_extra("sklearn", "importing an estimator"):

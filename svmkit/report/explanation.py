@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from svmkit.alphas import Alphas
 from svmkit.decision import class_pairs, count_votes
 from svmkit.errors import SvmkitError
-from svmkit.model import Alphas, Model
+from svmkit.model import Model
 from svmkit.report.matching import true_classes
 from svmkit.types import Array
 

@@ -64,7 +64,9 @@ def draw_heat_map(
                 x, y = costs.index(cell.C), gammas.index(cell.gamma)
                 axes.bar(x, 1, 1, y - 0.5, fill=False, edgecolor="#d62728", linewidth=2.5, clip_on=False, zorder=3)
         axes.set_xticks(range(len(costs)), [f"{C:.4g}" for C in costs], rotation=45 * (len(costs) > 7), fontsize=9)
-        axes.set_yticks(range(len(gammas)), [f"{g:.3g}" if isinstance(g, float) else g or "" for g in gammas], fontsize=9)
+        axes.set_yticks(
+            range(len(gammas)), [f"{g:.3g}" if isinstance(g, float) else g or "" for g in gammas], fontsize=9
+        )
         axes.set(xlabel=across, ylabel="" if gammas == [None] else "gamma")
         axes.set(xlim=(-0.5, len(costs) - 0.5), ylim=(-0.5, len(gammas) - 0.5))
         axes.set_title(shown(panel, 48), loc="left", color=INK)

@@ -13,7 +13,8 @@ from svmkit.solver.lanes import add_into, load, peek, splat, store, width
 from svmkit.types import Array
 
 GROUP = 16  # kernel rows computed together
-MAX_CHUNK = 256  # positions in a chunk
+MAX_CHUNK = 1024  # positions in a chunk
+_PANEL_VALUES = 2**17
 _SUMMED = 8  # terms added in the working precision before they join the float64 gradient
 
 # Fields of a job's board. The two that threads fight over have cache lines of their own.
@@ -77,8 +78,10 @@ def update(
 ) -> None:
     """Post the job, work on it, and return when it is done."""
     board, lanes = job.board, width(scratch)
-    # A chunk's panels should stay in the second-level cache while every row passes over them.
-    chunk = MAX_CHUNK if source.values.shape[1] <= 128 else max(lanes, MAX_CHUNK // 4)
+    # Kernel values should stay in the first-level cache and panels in the second; but cached rows stream from memory,
+    # which is quicker in long runs.
+    chunk = min(MAX_CHUNK if missing < count else 256, (stop - start) // 8, _PANEL_VALUES // source.values.shape[1])
+    chunk = max(chunk // lanes, 1) * lanes
     total = (stop - start + chunk - 1) // chunk
     board[START], board[STOP], board[CHUNK], board[COUNT], board[MISSING] = start, stop, chunk, count, missing
     write(board, DONE, 0)

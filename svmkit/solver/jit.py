@@ -16,7 +16,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without the runtime there is no reference counting, which would cost more than many of these functions do.
 _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_COMPILED_FILES = ("jit", "lanes", "atomics", "kernels", "gradient", "pairs", "smo", "scoring")
+_COMPILED_FILES = (
+    "jit",
+    "lanes",
+    "atomics",
+    "kernels",
+    "gradient",
+    "pairs",
+    "state",
+    "active",
+    "rounds",
+    "smo",
+    "scoring",
+)
 _DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _COMPILED_FILES))
 
 
@@ -32,7 +44,8 @@ def entry(function: Function) -> Function:
 
 def internal(function: Function, *, forceinline: bool = False) -> Function:
     """A compiled function that only compiled code calls."""
-    compiled: Any = numba.njit(**_OPTIONS | {"no_cpython_wrapper": True, "forceinline": forceinline})(function)
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": forceinline}
+    compiled: Any = numba.njit(**options)(function)
     # Numba would compile it again for each constant that a caller passes.
     resolve = compiled.get_call_template
     compiled.get_call_template = lambda arguments, keywords: resolve(tuple(map(unliteral, arguments)), keywords)

@@ -13,7 +13,7 @@ _LEAST_CURVATURE = 1e-12  # stands in where duplicate rows or a sigmoid kernel g
 
 
 class WorkingSet(NamedTuple):
-    """The variables of one round. `gradient`, `diagonal`, `up` and `down` are in the working precision."""
+    """The variables of one round. From `gradient` to `known`, they are in the working precision."""
 
     positions: Array  # in the active set
     alpha: Array
@@ -23,6 +23,8 @@ class WorkingSet(NamedTuple):
     diagonal: Array
     up: Array
     down: Array
+    known: Array  # minus infinity where the kernel row is in a cache already, else 0
+    batch: Array  # rows to compute together
 
 
 @inlined
@@ -36,19 +38,51 @@ def mark(up: Array, down: Array, at: int, alpha: float, low: float, high: float,
 
 
 @internal
-def _compute_row(source: Source, block: Block, active: Block, positions: Array, i: int, span: int, state: Array) -> int:
-    """Add variable i's kernel row to the block's cache. `state` holds the cache's fill, and if panels are laid out."""
+def _fetch_row(
+    source: Source,
+    block: Block,
+    active: Block,
+    work: WorkingSet,
+    state: Array,
+    i: int,
+    span: int,
+    marks: int,
+    level: float,
+) -> int:
+    """Add variable i's kernel row to the block's cache. `state` holds the cache's fill, and if panels are laid out.
+
+    On wide data one row costs nearly what several do, so the rows likeliest to be wanted next are computed with it.
+    """
     slot = block.slots[i] = state[0]
-    state[0] += span
-    known = active.slots[positions[i]]
+    known = active.slots[work.positions[i]]
     if known >= 0 and active.cache.ctypes.data != block.cache.ctypes.data:
         for k in range(span):
-            poke(block.cache, slot + k, peek(active.cache, known + peek(positions, k)))
+            poke(block.cache, slot + k, peek(active.cache, known + peek(work.positions, k)))
+        state[0] += span
         return int(slot)
     if not state[1] and source.form != TABLE:
         arrange(source.values, block.rows, span, block.panels)
         state[1] = 1
-    fill(source, block.rows[i:], 1, block, 0, span, block.cache, slot)
+    work.batch[0], count, lanes = block.rows[i], 1, width(work.gradient)
+    if len(work.batch) > 1:
+        work.known[i] = -np.inf
+        best = where = splat(work.gradient, 0.0)
+        for k in range(0, span, lanes):
+            g = load(work.gradient, k) - level
+            wish = maximum((g + load(work.up, marks + k)) * -1.0, g + load(work.down, marks + k)) + load(work.known, k)
+            where, best = if_greater(wish, best, k, where), maximum(wish, best)
+        for _ in range(len(work.batch) - 1):
+            top = largest(best)
+            if top <= 0:
+                break
+            k = position_of(best, top, where)
+            best = if_greater(splat(work.gradient, top), best, best, 0.0)
+            work.known[k] = -np.inf
+            if block.slots[k] < 0:
+                work.batch[count], block.slots[k] = block.rows[k], slot + count * span
+                count += 1
+    fill(source, work.batch, count, block, 0, span, block.cache, slot)
+    state[0] += count * span
     return int(slot)
 
 
@@ -68,7 +102,7 @@ def optimise_pairs(
     """Take up to `limit` steps, until no pair on one side violates optimality by `goal`. Returns the steps taken."""
     gradient, cache, lanes = work.gradient, block.cache, width(work.gradient)
     steps = side = settled = row_i = row_j = 0
-    step = 0.0
+    step = level = 0.0
     while steps < limit and settled < sides:
         marks = side * work.up.shape[1]
 
@@ -89,7 +123,7 @@ def optimise_pairs(
         if wish_i > -np.inf:
             row_i = peek(block.slots, i)
             if row_i < 0:
-                row_i = _compute_row(source, block, active, work.positions, i, span, state)
+                row_i = _fetch_row(source, block, active, work, state, i, span, marks, level)
             best = widest = where = splat(gradient, 0.0)
             diagonal_i = peek(work.diagonal, i)
             for k in range(0, span, lanes):
@@ -99,6 +133,7 @@ def optimise_pairs(
                 where, best, widest = if_greater(gain, best, k, where), maximum(gain, best), maximum(slope, widest)
             gap, gain_j = largest(widest), largest(best)
             j = position_of(best, gain_j, where)
+            level = gap / 2 - wish_i if sides == 1 else 0.0
             if gain_j <= 0:
                 gap = 0.0
         side = sides - 1 - side
@@ -108,7 +143,7 @@ def optimise_pairs(
 
         row_j = peek(block.slots, j)
         if row_j < 0:
-            row_j = _compute_row(source, block, active, work.positions, j, span, state)
+            row_j = _fetch_row(source, block, active, work, state, j, span, marks, level)
         alpha_i, alpha_j = peek(work.alpha, i), peek(work.alpha, j)
         # A step ends at zero if it gets there, since the slope of |alpha| changes.
         ceiling = 0.0 if alpha_i < 0 else peek(work.high, i)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from svmkit.alphas import Alphas
 from svmkit.kernel import Kernel, central_row
 from svmkit.solver.jit import compile_for
 from svmkit.solver.kernels import ROUNDING, Block, Source, aligned, make_source, padded, rounding_growth
@@ -15,8 +16,9 @@ from svmkit.types import Array, Progress, no_progress
 _STEP_CYCLES = 4e6  # work in one call: enough to hide Python's share, little enough to balance threads and hear Ctrl-C
 
 
-def make_terms(vectors: Array, scores: Array, columns: Array, values: Array, dtype: Any) -> Terms:
-    """`values[k]` is the alpha of source row `vectors[columns[k]]` in `scores[k]`, which ascend."""
+def make_terms(vectors: Array, alphas: Alphas, dtype: Any) -> Terms:
+    """`vectors` holds each vector's row in the source."""
+    scores, columns, values = alphas.rows, alphas.columns, alphas.values
     groups = columns // GROUP
     order = np.argsort(groups.astype(np.min_scalar_type(len(vectors) // GROUP)), kind="stable")
     groups, scores = groups[order], scores[order]
@@ -47,17 +49,14 @@ def score_rows(
 class Predictor:
     """One model's vectors and alphas, ready for the compiled code in one precision."""
 
-    def __init__(
-        self, kernel: Kernel, vectors: Array, alphas: tuple[Array, Array, Array], intercepts: Array, dtype: Any
-    ) -> None:
-        """`alphas` holds each one's score, vector and value."""
+    def __init__(self, kernel: Kernel, vectors: Array, alphas: Alphas, intercepts: Array, dtype: Any) -> None:
         self._kernel, self._intercepts, self._dtype = kernel, intercepts, dtype
         self._origin = central_row(vectors) if kernel.name == "rbf" else None
         self._source = make_source(kernel, vectors, dtype, self._origin)
-        self._terms = make_terms(np.arange(len(vectors)), *alphas, dtype)
-        self._size = float(np.sqrt(np.bincount(alphas[0], alphas[2] ** 2).max(initial=0.0)))
+        self._terms = make_terms(np.arange(len(vectors)), alphas, dtype)
+        self._size = float(np.sqrt(np.bincount(alphas.rows, alphas.values**2).max(initial=0.0)))
         self._row_cycles = (
-            (len(vectors) * (vectors.shape[1] + 14) + 2 * len(alphas[2])) / 16
+            (len(vectors) * (vectors.shape[1] + 14) + 2 * len(alphas.values)) / 16
             + 8 * len(intercepts)
             + 8 * vectors.shape[1]
         )

@@ -12,12 +12,14 @@ from svmkit.solver.formulations import Programs
 from svmkit.solver.jit import compile_for
 from svmkit.solver.kernels import TABLE, Block, Source, aligned, padded
 from svmkit.solver.pairs import WorkingSet
+from svmkit.solver.rounds import WORKING_SIZE
+from svmkit.solver.state import Batch, Settings, Workspace
 from svmkit.solver.threads import available_cores, run_threads
 from svmkit.types import Array, Progress, no_progress
 
-T = dict(
-    w=256, whole=512, cache_d=40, inner_ratio=0.1, inner_limit=4.0, level_ratio=0.0, theta=0.0, keep=0.5, assist=1000
-)
+_WHOLE_SIZES = 512, 2048  # an active set this small is one working set; the most, if the cache has room for its kernel
+_CACHED_COLUMNS = 40  # narrower rows are computed as quickly as they are fetched from memory
+_BATCHED_COLUMNS = 24  # from here, a row that SMO needs is computed with three that it may need
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,13 @@ class Limits:
     threads: int | None = None
     cache_mb: float = 1024.0
     progress: Progress = no_progress
+    default_steps: tuple[int, int] = 20_000_000, 1000  # with no `max_iter`: the least, and the number for each row
     # Shared by every thread of one fit or search, so that all can be told to stop.
     signal: Array = field(default_factory=lambda: np.zeros(1, np.int64))
 
     def iterations_for(self, size: int) -> int:
-        return max(20_000_000, 1000 * size) if self.max_iter is None else self.max_iter
+        least, per_row = self.default_steps
+        return max(least, per_row * size) if self.max_iter is None else self.max_iter
 
     def check_time(self) -> None:
         if time.monotonic() > self.deadline:
@@ -53,22 +57,23 @@ def run_smo(source: Source, programs: Programs, limits: Limits, report: Callable
     if programs.gradient is None:
         programs.gradient = np.empty(len(programs.alpha))
     results = np.zeros((count, smo.N_RESULTS))
-    batch = smo.Batch(
+    batch = Batch(
         *(programs.starts, programs.rows, programs.linear, programs.low, programs.high),
         *(programs.alpha, programs.gradient, results, np.argsort(-sizes), np.zeros(1, np.int64)),
         *(programs.sides, float(programs.epsilon), known),
     )
-    settings = _settings(source, size, limits)
-    threads = 1 if report is None else min(limits.threads or available_cores(), max(count, size // T["assist"] + 1))
     # Shared by the cores rather than the threads, since the cache's size steers shrinking and so the last digits.
-    cache_bytes = limits.cache_mb * 2**20 / (available_cores() if report is None else min(count, available_cores()))
+    cores = available_cores()
+    cache_values = int(limits.cache_mb * 2**20 / source.values.itemsize / (min(count, cores) if report else cores))
+    settings = _settings(source, size, cache_values, limits)
+    threads = min(limits.threads or cores, max(count, size // 1024)) if report else 1
     spaces = [
-        _workspace(source, size, programs.sides, settings, cache_bytes, limits.signal)
-        for _ in range(min(threads, count, available_cores()))
+        _workspace(source, size, programs.sides, settings, cache_values, limits)
+        for _ in range(min(threads, count, cores))
     ]
     scratches = [space.scratch for space in spaces] + [_scratch(source) for _ in range(threads - len(spaces))]
     compile_for(smo.solve_programs, (source, batch, spaces[0], settings), limits.progress)
-    helping = threads > 1 and size >= T["assist"]
+    helping = threads > 1 and size > settings.whole_size
     if helping:
         compile_for(gradient.assist, (source, spaces[0].active, spaces[0].job, scratches[0]), limits.progress)
 
@@ -100,22 +105,14 @@ def run_smo(source: Source, programs: Programs, limits: Limits, report: Callable
     return results
 
 
-def _settings(source: Source, size: int, limits: Limits) -> smo.Settings:
-    columns = source.n_columns
-    row_cost = 2.0 if source.form == TABLE else (columns + 14) * source.values.itemsize / 64
-    caching = source.form == TABLE or columns > T["cache_d"]
-    return smo.Settings(
-        float(limits.tol),
-        limits.iterations_for(size),
-        T["w"],
-        T["whole"],
-        caching,
-        row_cost,
-        T["inner_ratio"],
-        T["inner_limit"],
-        T["level_ratio"],
-        T["theta"],
-        T["keep"],
+def _settings(source: Source, size: int, cache_values: int, limits: Limits) -> Settings:
+    least, most = _WHOLE_SIZES
+    return Settings(
+        tol=float(limits.tol),
+        max_iterations=limits.iterations_for(size),
+        whole_size=min(max(math.isqrt(cache_values) // padded(1) * padded(1), least), most),
+        caching=source.form == TABLE or source.n_columns > _CACHED_COLUMNS,
+        row_cost=2.0 if source.form == TABLE else (source.n_columns + 14) * source.values.itemsize / 64,
     )
 
 
@@ -124,20 +121,20 @@ def _scratch(source: Source) -> Array:
 
 
 def _workspace(
-    source: Source, size: int, sides: int, settings: smo.Settings, cache_bytes: float, signal: Array
-) -> smo.Workspace:
+    source: Source, size: int, sides: int, settings: Settings, cache_values: int, limits: Limits
+) -> Workspace:
     dtype, span = source.values.dtype, padded(size)
     # Rounding the buckets up to whole lanes can overfill a working set by a little.
-    part = padded(settings.working_size) + 128 if size > settings.whole_size else 0
+    part = WORKING_SIZE + 128 if size > settings.whole_size else 0
     whole = min(span, padded(settings.whole_size))
     held = max(part, whole)
-    cache_size = max(whole**2, min(span**2, int(cache_bytes / dtype.itemsize)) if settings.caching else 0)
+    cache_size = max(whole**2, min(span**2, cache_values) if settings.caching else 0)
 
     def indices(count: int) -> Array:
         return np.empty(count, np.int64)
 
-    def block(count: int, cache: int) -> Block:
-        return Block(indices(count), aligned(count * source.n_columns, dtype), aligned(cache, dtype), indices(count))
+    def block(count: int, cache: Array) -> Block:
+        return Block(indices(count), aligned(count * source.n_columns, dtype), cache, indices(count))
 
     def marks(count: int, kind: np.dtype[np.floating]) -> Array:
         return aligned(sides * count, kind).reshape(sides, count)
@@ -145,26 +142,31 @@ def _workspace(
     wide = np.dtype(np.float64)
     board = aligned(gradient.BOARD_SIZE, np.int64)
     board[:] = 0
-    return smo.Workspace(
+    return Workspace(
         variables=indices(span),
         up=marks(span, wide),
         down=marks(span, wide),
-        active=block(span, cache_size),
-        job=gradient.Job(board, indices(held), np.empty(held), indices(held), aligned(span, wide), signal),
+        active=block(span, aligned(cache_size, dtype)),
+        job=gradient.Job(board, indices(held), np.empty(held), indices(held), aligned(span, wide), limits.signal),
         work=WorkingSet(
-            indices(held),
-            *np.empty((3, held)),
-            aligned(held, dtype),
-            aligned(held, dtype),
-            marks(held, dtype),
-            marks(held, dtype),
+            positions=indices(held),
+            alpha=np.empty(held),
+            low=np.empty(held),
+            high=np.empty(held),
+            gradient=aligned(held, dtype),
+            diagonal=aligned(held, dtype),
+            up=marks(held, dtype),
+            down=marks(held, dtype),
+            known=aligned(held, dtype),
+            batch=indices(4 if source.n_columns > _BATCHED_COLUMNS else 1),
         ),
-        work_block=block(part, part**2),
+        work_block=block(part, aligned(part**2, dtype)),
         states=np.zeros((2, 2), np.int64),
         scratch=_scratch(source),
         extremes=np.empty((2, 2)),
         found=np.empty(padded(1)),
+        movable=aligned(span, wide),
         saved_variables=indices(3 * span),
         saved_alpha=np.empty(3 * span),
-        levels=np.empty((smo.MAX_DEPTH, 2)),
+        sizes=indices(smo.MAX_DEPTH),
     )

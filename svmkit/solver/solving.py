@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from svmkit.alphas import Alphas
 from svmkit.errors import SvmkitError
 from svmkit.kernel import Kernel, central_row
-from svmkit.model import Alphas
 from svmkit.solver import linear, smo
 from svmkit.solver.custom import solve_custom
 from svmkit.solver.formulations import Programs, one_class
@@ -84,7 +84,7 @@ class Solver:
         if self.kernel.name == "custom":
             return -self.kernel.matrix(self.Z, self.Z[sample]).sum(axis=1)
         source = self.source(np.float32)
-        terms = make_terms(sample, 0 * sample, np.arange(len(sample)), -np.ones(len(sample)), np.float32)
+        terms = make_terms(sample, Alphas.from_dense(-np.ones((1, len(sample)))), np.float32)
         closeness = score_rows(source, terms, source.values, np.arange(len(self.Z)), np.zeros(1), self.limits.progress)
         closeness[sample, 0] += source.diagonal[sample]
         return closeness[:, 0]
@@ -109,7 +109,7 @@ class Solver:
                 parts = (alphas.dot(self.kernel.matrix(Z[block], self.Z[rows]).T).T + intercepts for block in blocks)
             else:
                 dtype = np.float64 if np.float64 in self._sources else np.float32
-                source, terms = self.source(dtype), make_terms(rows, alphas.rows, alphas.columns, alphas.values, dtype)
+                source, terms = self.source(dtype), make_terms(rows, alphas, dtype)
                 values, first = (source.values, len(self.Z)) if source.form == TABLE else (queries(dtype), 0)
                 parts = (score_rows(source, terms, values, block + first, intercepts) for block in blocks)
             return np.concatenate([convert(part) for part in parts])

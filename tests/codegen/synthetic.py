@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from svmkit.alphas import Alphas
 from svmkit.decision import Calibration, class_pairs, count_scores
 from svmkit.features import Features
 from svmkit.kernel import Kernel
-from svmkit.model import NOVELTY_CLASSES, Alphas, Model, Record
+from svmkit.model import NOVELTY_CLASSES, Model, Record
 from svmkit.scaling import fit_transform
 
 KERNELS = ("rbf", "linear", "poly", "sigmoid")

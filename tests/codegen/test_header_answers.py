@@ -10,11 +10,11 @@ from sklearn.preprocessing import RobustScaler, StandardScaler
 from sklearn.svm import SVC, SVR, OneClassSVM
 
 import svmkit
+from svmkit.alphas import Alphas
 from svmkit.codegen.agreement import checked_plan
 from svmkit.codegen.grid import snap
 from svmkit.codegen.plan import make_plan
 from svmkit.decision import count_votes
-from svmkit.model import Alphas
 from tests.codegen.compiling import SANITIZED, answers
 from tests.codegen.synthetic import KERNELS, PRECISIONS, random_model, wild_rows
 

@@ -16,9 +16,9 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 import svmkit
+from svmkit.alphas import Alphas
 from svmkit.decision import count_votes
 from svmkit.interop.libsvm import load_libsvm, save_libsvm
-from svmkit.model import Alphas
 from svmkit.modelfile import from_bytes, to_bytes
 from tests.support import require_tools, run
 

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from svmkit.alphas import Alphas
 from svmkit.codegen.grid import snap
 from svmkit.fitting.shrinking.examples import Examples
 from svmkit.fitting.shrinking.shapes import Shape
 from svmkit.kernel import Kernel, squared_distances
-from svmkit.model import Alphas, Model
+from svmkit.model import Model
 from svmkit.types import Array
 
 Parts = dict[str, Array]
