@@ -19,12 +19,13 @@ def search_lines(searched: "Searched | None") -> list[str]:
     if searched is None:
         return []
     chosen = as_flags(searched.setting.as_options())
+    folds = "stretches, as they look like a time series" if searched.in_order else "folds"
     score = f"RMSE {number(searched.score)}"
     if searched.metric != "rmse":
         score = f"{searched.metric.replace('_', ' ')} {percent(searched.score)}"
     return [
         f"Chose {chosen} out of {count(searched.n_settings, 'setting')}.",
-        f"Cross-validation on {count(searched.n_held_rows, 'training row')} in {searched.n_folds} folds: {score} "
+        f"Cross-validation on {count(searched.n_held_rows, 'training row')} in {searched.n_folds} {folds}: {score} "
         "(used to choose, so a little optimistic).",
     ]
 

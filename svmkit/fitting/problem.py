@@ -11,7 +11,7 @@ from svmkit.data.limits import MAX_CLASSES
 from svmkit.errors import SvmkitError
 from svmkit.features import as_numbers
 from svmkit.fitting.options import Options
-from svmkit.fitting.splits import target_strata
+from svmkit.fitting.splits import is_time_series, target_strata
 from svmkit.model import NOVELTY_CLASSES
 from svmkit.scaling import FARTHEST, all_finite, fit_transform
 from svmkit.types import Array, Task
@@ -41,6 +41,11 @@ class Problem:
     @property
     def strata(self) -> Array:
         return target_strata(self.y) if self.task == "regress" else self.y
+
+    def fold_seed(self, options: Options) -> int | None:
+        """None for rows in time order: shuffled, each held-out row would have a near twin in training."""
+        in_order = self.task != "novelty" and self.groups is None and is_time_series(self.X, self.strata)
+        return None if in_order else options.seed
 
     def take(self, rows: Array) -> "Problem":
         groups = None if self.groups is None else self.groups[rows]

@@ -42,6 +42,7 @@ class Searched:
     n_settings: int
     n_folds: int
     n_held_rows: int
+    in_order: bool  # the rows looked like a time series, so the folds were unbroken stretches
 
     def summary(self) -> dict[str, Any]:
         return {**vars(self), "setting": self.setting.as_options()}
@@ -64,11 +65,11 @@ def search(problem: Problem, options: Options, limits: Limits) -> Searched | Non
     while sizes[0] > _FIRST_ROWS:
         sizes.insert(0, sizes[0] // _GROWTH)
     race: _Race | None = None
-    searched, tried = None, set[_Point]()
+    searched, tried, seed = None, set[_Point](), problem.fold_seed(options)
     for number, size in enumerate(sizes, 1):
         part = problem if size == len(problem.y) else problem.take(sample(problem.strata, size, options.seed))
         stage = "searching for settings" + (f", sample {number} of {len(sizes)}" if len(sizes) > 1 else "")
-        previous, race = race, _Race(part, options, limits, stage)
+        previous, race = race, _Race(part, options, limits, stage, seed)
         if not race.folds:
             return searched
         race.run(race.coarse_grid(_scales_to_try(problem, options)) if previous is None else previous.contenders())
@@ -94,13 +95,13 @@ def _scales_to_try(problem: Problem, options: Options) -> list[Scale]:
 class _Race:
     """Settings compared on the same folds of one sample."""
 
-    def __init__(self, problem: Problem, options: Options, limits: Limits, stage: str) -> None:
-        self.problem, self.options, self.stage = problem, options, stage
+    def __init__(self, problem: Problem, options: Options, limits: Limits, stage: str, seed: int | None) -> None:
+        self.problem, self.options, self.stage, self.in_order = problem, options, stage, seed is None
         # A setting that needs far more steps than this would make the final fit crawl too.
         self.limits = replace(limits, tol=max(limits.tol, _ROUGH_TOL), default_steps=(50_000, 100))
         self.given = given_setting(problem, options)
-        wanted = max(2, math.ceil(_ENOUGH_HELD * N_FOLDS / len(problem.y)))
-        self.folds = make_folds(problem, seed=options.seed)[:wanted]
+        wanted = N_FOLDS if self.in_order else max(2, math.ceil(_ENOUGH_HELD * N_FOLDS / len(problem.y)))
+        self.folds = make_folds(problem, seed=seed)[:wanted]
         self.trials: dict[_Point, list[Trial]] = {}
         self.weights = problem.weights
         if problem.task == "classify":
@@ -149,9 +150,11 @@ class _Race:
             return False
         rivals = self.finishers()
         self.trials.update({point: [] for point in alive})
-        for turn, folds in enumerate((self.folds[:1], self.folds[1:2], self.folds[2:])):
+        # Stretches of a log differ too much for one to speak for the others.
+        turns = ([], [], self.folds) if self.in_order else (self.folds[:1], self.folds[1:2], self.folds[2:])
+        for turn, folds in enumerate(turns):
             if not folds or not alive:
-                break
+                continue
             point_of = {self.setting(point): point for point in alive}
             paths = paths_for(folds, list(point_of))
             if turn == 0:
@@ -212,7 +215,7 @@ class _Race:
             kind = "balanced_" if self.options.class_weight == "balanced" else "weighted_" * bool(np.ptp(self.weights))
             metric, score = kind + "accuracy", 1 - loss
         gammas = self.base_gammas if whole is self.problem else _BaseGammas(whole, self.options, self.given)
-        return Searched(self.setting(point, gammas), metric, float(score), n_settings, len(self.folds), len(best))
+        return Searched(self.setting(point, gammas), metric, float(score), n_settings, len(self.folds), len(best), self.in_order)
 
     def setting(self, point: _Point, base_gammas: "_BaseGammas | None" = None) -> Setting:
         """Values have two digits, so that typing what is printed gives the same model."""

@@ -19,12 +19,30 @@ def holdout(
     return np.flatnonzero(~held), np.flatnonzero(held)
 
 
-def folds(X: Array, strata: Array | None, count: int, *, groups: Array | None = None, seed: int = 0) -> Array:
-    """Each row's fold, from 0. With few distinct rows or groups, some folds stay empty."""
+def folds(X: Array, strata: Array | None, count: int, *, groups: Array | None = None, seed: int | None = 0) -> Array:
+    """Each row's fold, from 0. With no seed, each stratum is cut into unbroken stretches instead of being shuffled.
+
+    With few distinct rows or groups, some folds stay empty.
+    """
     units = _Units(X, strata, groups, seed)
     share = (units.before + units.sizes / 2) / units.totals
-    # Each stratum starts at another fold, so that small ones do not all land in the same.
-    return np.asarray(((share * count).astype(np.intp) + units.strata) % count)[units.of_row]
+    # Shuffled strata each start at another fold, so that small ones do not all land in the same.
+    return np.asarray(((share * count).astype(np.intp) + units.strata * (seed is not None)) % count)[units.of_row]
+
+
+def is_time_series(X: Array, strata: Array) -> bool:
+    """Whether, as in a sensor's log, most features change far less from row to row than across a stratum."""
+    order = np.argsort(strata, kind="stable")
+    ends = np.cumsum(counts := np.bincount(strata))
+    places = np.arange(0, len(order) - 1, len(order) // 1000 + 1)
+    places = places[strata[order[places]] == strata[order[places + 1]]]
+    if len(places) < 100 or X.shape[1] < 2:  # one sorted feature would look the same
+        return False
+    own = strata[order[places]]
+    anywhere = ends[own] - 1 - np.random.default_rng(0).integers(counts[own])
+    rows = np.nan_to_num(X[order[places]])
+    step, spread = (np.abs(np.nan_to_num(X[order[other]]) - rows).mean(axis=0) for other in (places + 1, anywhere))
+    return bool(2 * np.sum(step < 0.2 * spread) > np.sum(spread > 0))
 
 
 def sample(strata: Array, size: int, seed: int = 0) -> Array:
@@ -44,13 +62,13 @@ def target_strata(targets: Array) -> Array:
 class _Units:
     """Sets of rows that may not be parted, shuffled within the stratum of their first row."""
 
-    def __init__(self, X: Array, strata: Array | None, groups: Array | None, seed: int) -> None:
+    def __init__(self, X: Array, strata: Array | None, groups: Array | None, seed: int | None) -> None:
         unit = _row_identities(X)
         if groups is not None:
             unit = _join(unit, np.unique(groups, return_inverse=True)[1])
         _, first, self.of_row, self.sizes = np.unique(unit, return_index=True, return_inverse=True, return_counts=True)
         self.strata = np.zeros_like(first) if strata is None else np.unique(strata[first], return_inverse=True)[1]
-        order = np.lexsort((np.random.default_rng(seed).permutation(len(first)), self.strata))
+        order = np.lexsort((first if seed is None else np.random.default_rng(seed).permutation(len(first)), self.strata))
         totals = np.bincount(self.strata, self.sizes)
         self.totals = totals[self.strata]
         self.before = np.empty(len(first))  # rows of the same stratum that come earlier

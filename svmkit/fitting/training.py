@@ -230,7 +230,7 @@ def _held_out(
     problem: Problem, setting: Setting, options: Options, limits: Limits, stage: str, n_scores: int = 1
 ) -> list[tuple[Array, Trial]]:
     """For each fold, its rows and their scores from a fit on the others. Empty if the rows cannot be folded."""
-    folds = make_folds(problem, seed=options.seed)
+    folds = make_folds(problem, seed=problem.fold_seed(options))
     folds = folds[: math.ceil(_HELD_SCORES * len(folds) / (len(problem.y) * n_scores))]
     paths = [Path(fold, [setting], keep_scores=True) for fold in folds]
     results = run_paths(paths, options, limits, lambda fraction: limits.progress(stage, fraction)) if paths else []

@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from svmkit.types import Array
 
 N_FOLDS = 5
 _WIDE = 96  # from this many features, looking a distance up is cheaper than computing it again for each gamma
+_HARMLESS_ERROR = 0.01  # in a score whose margin is 1, when the fit is only used to judge a setting
 _preparing = threading.Lock()
 
 
@@ -76,7 +77,7 @@ def _distance_table(Z: Array, Z_held: Array) -> Array:
     return table
 
 
-def make_folds(problem: Problem, count: int = N_FOLDS, seed: int = 0) -> list[Fold]:
+def make_folds(problem: Problem, count: int = N_FOLDS, seed: int | None = 0) -> list[Fold]:
     """Stratified folds. A class that would be left with no training rows is not held out. Empty if none can be made."""
     fold_of = folds(problem.X, problem.strata, count, groups=problem.groups, seed=seed)
     kinds = problem.y if problem.task == "classify" else np.zeros(len(fold_of), np.intp)
@@ -102,6 +103,7 @@ class Path:
         problem, Z, Z_held, distances = self.fold.prepare(first, options, self.share_distances)
         kernel = first.make_kernel(Z, problem.weights, options)
         distances = distances if kernel.name == "rbf" else None
+        limits = replace(limits, harmless_error=_HARMLESS_ERROR)
         fitter = Fitter(
             problem, Z, kernel, options, limits, scaled=first.scale != "none", distances=distances, warm=True
         )

@@ -27,13 +27,14 @@ _I32, _I64 = ir.IntType(32), ir.IntType(64)
 class LanesType(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype, self.count = dtype, LANE_BYTES * 8 // dtype.bitwidth
-        super().__init__(f"Lanes({dtype})")  # type: ignore[no-untyped-call]
+        super().__init__(f"Lanes({dtype})")
 
 
 @register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: LanesType) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.count))
+        vector = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.count)
+        super().__init__(manager, lanes, vector)  # type: ignore[no-untyped-call]
 
 
 def primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

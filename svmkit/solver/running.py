@@ -30,6 +30,7 @@ class Limits:
     threads: int | None = None
     cache_mb: float = 1024.0
     progress: Progress = no_progress
+    harmless_error: float = 0.0  # rounding in the gradient that is accepted, if more than half the tolerance
     default_steps: tuple[int, int] = 20_000_000, 1000  # with no `max_iter`: the least, and the number for each row
     # Shared by every thread of one fit or search, so that all can be told to stop.
     signal: Array = field(default_factory=lambda: np.zeros(1, np.int64))

@@ -21,7 +21,8 @@ from svmkit.types import Array, Progress
 _LARGEST_KERNEL = 1e100  # its square must be finite
 _NEWTON_ROWS = 1500  # from here up, a linear problem goes to Newton's method without trying SMO first
 _SAMPLED_ROWS = 24
-_BLOCK_VALUES = 2**20
+_BLOCK_VALUES = 2**19
+_NUMPY_VALUES = 2e7  # up to this many kernel values, NumPy is quicker than loading the float64 solver
 
 
 class Solution(NamedTuple):
@@ -82,7 +83,7 @@ class Solver:
         """How far each row is from a sample of the others. One-class support vectors are mostly the isolated rows."""
         sample = np.arange(0, len(self.Z), len(self.Z) // 128 + 1)
         if self.kernel.name == "custom":
-            return -self.kernel.matrix(self.Z, self.Z[sample]).sum(axis=1)
+            return np.asarray(-self.kernel.matrix(self.Z, self.Z[sample]).sum(axis=1))
         source = self.source(np.float32)
         terms = make_terms(sample, Alphas.from_dense(-np.ones((1, len(sample)))), np.float32)
         closeness = score_rows(source, terms, source.values, np.arange(len(self.Z)), np.zeros(1), self.limits.progress)
@@ -179,27 +180,36 @@ class Solver:
         usable = 1e-9 < largest < 1e12 and rounding_growth(source).max() < 1e12
         if not usable or limits.tol < 1e-5 or widest * largest * ROUNDING > 5 * limits.tol:
             return run_smo(self._check_size(self.source(np.float64)), programs, limits, report)
-        before = programs.alpha.copy()
+        budget, before = limits.iterations_for(int(np.diff(programs.starts).max())), programs.alpha.copy()
         results = run_smo(source, programs, limits, report)
-        budget = limits.iterations_for(int(np.diff(programs.starts).max()))
+
+        def continue_with(chosen: Array, part: Programs, source: Source) -> None:
+            spent = results[chosen, smo.ITERATIONS]
+            results[chosen] = run_smo(source, part, replace(limits, max_iter=int(budget - spent.max())), report)
+            results[chosen, smo.ITERATIONS] += spent
+            programs.absorb(chosen, part)
+
+        rough = self._too_rough(source, programs, np.maximum(np.abs(before), np.abs(programs.alpha)), limits)
+        if rough.any() and not limits.signal[0]:
+            # Rounding grows with the steps. From an exact gradient only small ones are left, so float32 may still do.
+            part = programs.select(chosen := np.flatnonzero(rough))
+            if np.diff(part.starts) @ part.totals(1.0 * (part.alpha != 0)) < _NUMPY_VALUES:
+                part.gradient = np.concatenate([self._exact_gradient(part.select([k])) for k in range(len(part))])
+                before = part.alpha.copy()
+                continue_with(chosen, part, source)
+                rough[chosen] = self._too_rough(source, part, np.abs(part.alpha - before), limits)
         stalled = (results[:, smo.GAP] >= limits.tol) & (results[:, smo.ITERATIONS] < budget)
-        again = np.flatnonzero(stalled | self._too_rough(source, programs, programs.alpha - before, limits.tol))
-        if len(again) and not limits.signal[0]:
-            part, spent = replace(programs.select(again), gradient=None), results[again, smo.ITERATIONS]
-            remaining = replace(limits, max_iter=int(budget - spent.max()))
-            results[again] = run_smo(self.source(np.float64), part, remaining, report)
-            results[again, smo.ITERATIONS] += spent
-            programs.absorb(again, part)
+        if len(chosen := np.flatnonzero(rough | stalled)) and not limits.signal[0]:
+            continue_with(chosen, replace(programs.select(chosen), gradient=None), self.source(np.float64))
         return results
 
-    def _too_rough(self, source: Source, programs: Programs, steps: Array, tol: float) -> Array:
-        """For each program: float32 has put its gradient out by a good part of the tolerance."""
-        assert programs.gradient is not None
-        growth = rounding_growth(source)
-        moved = np.maximum(np.abs(steps), np.abs(programs.alpha)) * growth[programs.rows]
-        risk = ROUNDING * np.sqrt(programs.totals(moved * moved))
+    def _too_rough(self, source: Source, programs: Programs, steps: Array, limits: Limits) -> Array:
+        """For each program: steps of these sizes in float32 have put its gradient out by more than is allowed."""
+        allowed, growth = max(limits.tol / 2, limits.harmless_error), rounding_growth(source)
+        exposure = steps * growth[programs.rows]
+        risk = ROUNDING * np.sqrt(programs.totals(exposure * exposure))
         worst = int(risk.argmax())
-        if risk[worst] < tol / 2:
+        if risk[worst] < allowed:
             return np.zeros(len(programs), bool)
         # The estimate is cautious, so measure the worst case on some rows, the most exposed among them.
         part = programs.select([worst])
@@ -207,12 +217,17 @@ class Solver:
         used = np.flatnonzero(part.alpha)
         exposed = np.argsort(-np.abs(part.alpha[used]) * growth[part.rows[used]])[: _SAMPLED_ROWS // 3]
         sample = used[np.r_[exposed, : len(used) : len(used) // _SAMPLED_ROWS + 1]]
-        origin = 0.0 if self._origin is None else self._origin
-        exact = (
-            self.kernel.matrix(self.Z[part.rows[sample]] - origin, self.Z[part.rows[used]] - origin) @ part.alpha[used]
-        )
-        error = np.abs(exact + part.linear[sample] - part.gradient[sample]).max(initial=0.0)
-        return np.asarray(risk * (error / risk[worst]) > tol / 2)
+        error = np.abs(self._exact_gradient(part, sample) - part.gradient[sample]).max(initial=0.0)
+        return np.asarray(risk * (error / risk[worst]) > allowed)
+
+    def _exact_gradient(self, program: Programs, variables: Array | None = None) -> Array:
+        """One program's gradient, by the NumPy kernel."""
+        variables = np.arange(len(program.alpha)) if variables is None else variables
+        used, origin = np.flatnonzero(program.alpha), 0.0 if self._origin is None else self._origin
+        vectors = self.Z[program.rows[used]] - origin
+        blocks = np.array_split(program.rows[variables], len(variables) * len(used) // _BLOCK_VALUES + 1)
+        sums = [self.kernel.matrix(self.Z[block] - origin, vectors) @ program.alpha[used] for block in blocks]
+        return np.asarray(np.concatenate(sums) + program.linear[variables])
 
     def _check_size(self, source: Source) -> Source:
         if not (np.abs(source.diagonal).max() < _LARGEST_KERNEL and np.abs(source.values[:, -1]).max() < 1e300):

@@ -81,6 +81,18 @@ def test_data_too_small_to_fold_gets_the_plain_defaults():
     assert (model.record.C, model.kernel.gamma) == (1, pytest.approx(0.25))
 
 
+def test_a_drifting_log_is_folded_in_stretches_so_the_model_lasts():
+    rng = np.random.default_rng(0)
+    y = np.arange(3000) // 100 % 2
+    X = np.column_stack([y + rng.normal(0, 0.35, 3000), rng.normal(size=(3000, 4)).cumsum(axis=0)])
+    trained, shuffled = fit(X[:2000], y[:2000], Options()), rng.permutation(2000)
+    assert trained.searched.in_order
+    assert np.mean(trained.model.predict(X[2000:]) == y[2000:]) > 0.8
+    assert not fit(X[shuffled], y[shuffled], Options()).searched.in_order
+    by_one_feature = np.argsort(X[:2000, 0])
+    assert not fit(X[by_one_feature], y[by_one_feature], Options()).searched.in_order
+
+
 def test_groups_stop_a_recording_from_testing_itself():
     rng = np.random.default_rng(0)
     groups = np.arange(400) // 10
