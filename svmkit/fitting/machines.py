@@ -1,7 +1,7 @@
 """One fit with fixed settings: a problem is cut into sub-problems, and their solutions are joined."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -83,7 +83,7 @@ class Fitter:
                 if batch in self._previous:
                     _start_from(self._previous[batch], programs)
                 self._previous[batch] = programs
-            solution = self.solver.solve(programs, report and _share_of(report, done, len(programs), n_scores))
+            solution = self._solve(programs, penalty, report and _share_of(report, done, len(programs), n_scores))
             parts.append(self._read(programs, solution, done, penalty))
             done += len(programs)
         scores, rows, values, intercepts, iterations, gaps, objectives = map(np.concatenate, zip(*parts, strict=True))
@@ -113,6 +113,15 @@ class Fitter:
             converged=bool(gaps.max() < self.solver.limits.tol),
         )
         return Machine(support, alphas, intercepts, record)
+
+    def _solve(self, programs: Programs, penalty: Penalty, report: Callable[[float], None] | None) -> Solution:
+        solution, limits = self.solver.solve(programs, report), self.solver.limits
+        # nu-SVC's scores are divided by the margin, so a margin near the tolerance magnifies what is left to do.
+        narrow = self._formulation(penalty) == "nu-svc" and _margins(solution).min() < 50 * limits.tol
+        if not narrow or limits.max_iter is not None or solution.gaps.max() >= limits.tol:
+            return solution
+        finer = self.solver.solve(programs, report, replace(limits, tol=limits.tol / 3))
+        return finer._replace(iterations=finer.iterations + solution.iterations)
 
     def _formulation(self, penalty: Penalty) -> str:
         if self.problem.task == "novelty":
@@ -177,8 +186,7 @@ class Fitter:
             alpha, rows, starts = alpha[::2] + alpha[1::2], rows[::2], starts // 2
         elif self._formulation(penalty) == "nu-svc":
             # Scaled so that the margin is 1, as in C-SVC.
-            margins = (solution.levels[:, 0] - solution.levels[:, 1]) / 2
-            margins = np.where(margins > 1e-12, margins, 1.0)
+            margins = np.where(_margins(solution) > 1e-12, _margins(solution), 1.0)
             alpha, intercepts, objectives = (
                 alpha / programs.per_variable(margins),
                 intercepts / margins,
@@ -188,6 +196,10 @@ class Fitter:
         scores = np.repeat(np.arange(len(programs)) + first_score, np.diff(np.searchsorted(used, starts)))
         intercepts = intercepts * self.unit + self._offset
         return scores, rows[used], alpha[used] * self.unit, intercepts, solution.iterations, solution.gaps, objectives
+
+
+def _margins(solution: Solution) -> Array:
+    return np.asarray(solution.levels[:, 0] - solution.levels[:, 1]) / 2
 
 
 def _share_of(report: Callable[[float], None], done: int, count: int, total: int) -> Callable[[float], None]:

@@ -215,7 +215,9 @@ class _Race:
             kind = "balanced_" if self.options.class_weight == "balanced" else "weighted_" * bool(np.ptp(self.weights))
             metric, score = kind + "accuracy", 1 - loss
         gammas = self.base_gammas if whole is self.problem else _BaseGammas(whole, self.options, self.given)
-        return Searched(self.setting(point, gammas), metric, float(score), n_settings, len(self.folds), len(best), self.in_order)
+        return Searched(
+            self.setting(point, gammas), metric, float(score), n_settings, len(self.folds), len(best), self.in_order
+        )
 
     def setting(self, point: _Point, base_gammas: "_BaseGammas | None" = None) -> Setting:
         """Values have two digits, so that typing what is printed gives the same model."""

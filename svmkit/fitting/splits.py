@@ -68,7 +68,9 @@ class _Units:
             unit = _join(unit, np.unique(groups, return_inverse=True)[1])
         _, first, self.of_row, self.sizes = np.unique(unit, return_index=True, return_inverse=True, return_counts=True)
         self.strata = np.zeros_like(first) if strata is None else np.unique(strata[first], return_inverse=True)[1]
-        order = np.lexsort((first if seed is None else np.random.default_rng(seed).permutation(len(first)), self.strata))
+        order = np.lexsort(
+            (first if seed is None else np.random.default_rng(seed).permutation(len(first)), self.strata)
+        )
         totals = np.bincount(self.strata, self.sizes)
         self.totals = totals[self.strata]
         self.before = np.empty(len(first))  # rows of the same stratum that come earlier

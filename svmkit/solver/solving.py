@@ -62,18 +62,21 @@ class Solver:
                 self._sources[dtype] = make_source(self.kernel, self.Z, dtype, self._origin)
         return self._sources[dtype]
 
-    def solve(self, programs: Programs, report: Callable[[float], None] | None = None) -> Solution:
+    def solve(
+        self, programs: Programs, report: Callable[[float], None] | None = None, limits: Limits | None = None
+    ) -> Solution:
         """With no `report`, the caller is a worker thread and no others are started."""
+        limits = limits or self.limits
         if self.kernel.name == "custom":
             results = np.zeros((len(programs), smo.N_RESULTS))
             for k in range(len(programs)):
                 part = programs.select([k])
-                results[k] = solve_custom(self.kernel, self.Z, part, self.limits, report)[0]
+                results[k] = solve_custom(self.kernel, self.Z, part, limits, report)[0]
                 programs.absorb([k], part)
         elif self.kernel.name == "linear":
-            results = self._solve_linear(programs, report)
+            results = self._solve_linear(programs, limits, report)
         else:
-            results = self._solve_precisely(programs, self.limits, report)
+            results = self._solve_precisely(programs, limits, report)
         levels = results[:, smo.LEVEL : smo.LEVEL + programs.sides]
         return Solution(
             levels, results[:, smo.ITERATIONS], np.maximum(results[:, smo.GAP], 0), results[:, smo.OBJECTIVE]
@@ -134,12 +137,12 @@ class Solver:
         moved = np.sqrt(np.bincount(alphas.rows, (alphas.values * effect[alphas.columns]) ** 2).max()) * ROUNDING / 4
         return bool(moved / unit < min(self.limits.tol, 1e-3) / 4 and 1e-30 < lengths.max() < 1e30)
 
-    def _solve_linear(self, programs: Programs, report: Callable[[float], None] | None) -> Array:
+    def _solve_linear(self, programs: Programs, limits: Limits, report: Callable[[float], None] | None) -> Array:
         # Where the alphas add up to zero, moving the origin changes only the intercept.
         if np.abs(programs.totals(programs.alpha)).max() > 1e-9 * np.abs(programs.alpha).sum():
             self._origin, self._sources = None, {}
         origin = np.zeros(self.Z.shape[1]) if self._origin is None else self._origin
-        sizes, limits, d = np.diff(programs.starts), self.limits, self.Z.shape[1]
+        sizes, d = np.diff(programs.starts), self.Z.shape[1]
 
         def carry_on() -> bool:
             limits.check_time()

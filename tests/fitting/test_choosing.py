@@ -95,7 +95,7 @@ def test_a_drifting_log_is_folded_in_stretches_so_the_model_lasts():
 
 def test_groups_stop_a_recording_from_testing_itself():
     rng = np.random.default_rng(0)
-    groups = np.arange(400) // 10
+    groups = rng.permutation(400) // 10
     X, y = rng.normal(size=(40, 5))[groups] + rng.normal(0, 0.01, (400, 5)), groups % 2
     assert fit(X, y, Options()).searched.score > 0.95
     assert fit(X, y, Options(), groups=groups).searched.score < 0.8

@@ -141,12 +141,19 @@ def test_a_data_frames_columns_are_matched_by_name():
 
 
 @pytest.mark.parametrize(("n", "d"), [(150, 40), (2000, 3)])
-@pytest.mark.parametrize(("rate", "low", "high"), [(None, 0.005, 0.08), (0.15, 0.1, 0.2)])
+@pytest.mark.parametrize(("rate", "low", "high"), [(None, 0.02, 0.09), (0.15, 0.1, 0.2)])
 def test_novelty_flags_the_wanted_share_of_unseen_normal_rows(n, d, rate, low, high):
     X = np.random.default_rng(0).normal(size=(n + 4000, d))
     model = svmkit.train(X[:n], false_alarm=rate)
     assert low < np.mean(model.predict(X[n:]) == "anomaly") < high
     assert (model.predict(X[n:] + 10) == "anomaly").all()
+
+
+def test_a_false_alarm_rate_that_is_asked_for_is_met_despite_a_long_tail():
+    X = np.random.default_rng(0).standard_t(1.5, size=(6000, 6))
+    assert 0.01 < np.mean(svmkit.train(X[:1500], false_alarm=0.02).predict(X[1500:]) == "anomaly") < 0.03
+    with pytest.raises(svmkit.SvmkitError, match="lower --gamma"):
+        svmkit.train(X[:1500], false_alarm=0.02, gamma=5)
 
 
 def test_the_breast_cancer_file_is_compact():

@@ -1,0 +1,73 @@
+"""One fit, put together as a `Model`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from svmkit.features import Features, Layout
+from svmkit.fitting.machines import Fitter
+from svmkit.fitting.options import Options
+from svmkit.fitting.problem import Problem
+from svmkit.fitting.settings import Setting
+from svmkit.model import Model
+from svmkit.scaling import Transform
+from svmkit.solver.running import Limits
+from svmkit.types import Array
+from svmkit.window import Window
+
+_CHECK_ROWS = 3
+
+
+def fit_model(
+    problem: Problem, setting: Setting, options: Options, limits: Limits, names: tuple[str, ...] | None
+) -> Model:
+    transform = setting.fit_transform(problem, options)
+    Z = transform.apply(problem.X)
+    kernel = setting.make_kernel(Z, problem.weights, options)
+    fitter = Fitter(problem, Z, kernel, options, limits, scaled=setting.scale != "none")
+    machine = fitter.fit(setting.penalty, lambda fraction: limits.progress("training", fraction))
+    vectors = Z[machine.rows]
+    if fitter.solver.float32_suffices(machine.rows, machine.alphas, fitter.unit):
+        vectors[...] = vectors.astype(np.float32)
+    return Model(
+        task=problem.task,
+        rule=fitter.rule,
+        features=Features.of(problem.X, names),
+        transform=transform,
+        kernel=kernel,
+        vectors=vectors,
+        alphas=machine.alphas,
+        intercepts=machine.intercepts,
+        classes=problem.classes,
+        class_names=tuple(map(str, problem.classes)),
+        record=machine.record,
+        layout=Layout(named=names is not None),
+        positive=None if problem.positive is None else str(problem.positive),
+        source_rows=problem.origins[machine.rows],
+        vector_labels=problem.y[machine.rows],
+        check_rows=_check_rows(problem, transform),
+    )
+
+
+def _check_rows(problem: Problem, transform: Transform) -> Array:
+    """A few training rows, from across the classes or the target's range."""
+    sampled = np.arange(0, len(problem.y), len(problem.y) // 256 + 1)
+    ordered = sampled[np.argsort(problem.y[sampled], kind="stable")]
+    rows = problem.X[ordered[_spread_over(len(ordered))]]
+    return _as_on_a_device(np.where(np.isnan(rows), transform.mean, rows))
+
+
+def with_window(model: Model, window: Window | None, windows: Array | None) -> Model:
+    if windows is None or model.source_rows is None:
+        return model
+    rows = model.source_rows[_spread_over(model.n_vectors)] if model.n_vectors else [0]
+    return replace(model, window=window, check_windows=_as_on_a_device(windows[rows]))
+
+
+def _as_on_a_device(values: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return np.nan_to_num(values.astype(np.float32)).astype(float)
+
+
+def _spread_over(count: int) -> Array:
+    return np.unique(((np.arange(_CHECK_ROWS) + 0.5) * count / _CHECK_ROWS).astype(int))
