@@ -16,11 +16,14 @@ MAX_FEATURES = 2500  # Newton's matrix is features x features
 _OUTER_STEPS, _NEWTON_STEPS, _GROWTH = 40, 30, 4.0
 
 
-def approach(Z: Array, program: Programs, tol: float, carry_on: Callable[[], bool]) -> None:
-    """Move one program's alphas close to the optimum, in place. `Z` has a row for each variable."""
+def approach(Z: Array, origin: Array, program: Programs, tol: float, carry_on: Callable[[], bool]) -> None:
+    """Move one program's alphas close to the optimum for the rows `Z - origin`, in place, and set its gradient."""
     d, linear, low, high = Z.shape[1], program.linear, program.low, program.high
-    sides = np.array([high > 0, high <= 0] if program.sides == 2 else [np.ones(len(Z))], float)
-    A = np.column_stack([Z, sides.T])
+    sides = np.array([high > 0, high <= 0] if program.sides == 2 else [np.ones(len(low))], float)
+    A = np.empty((len(low), d + len(sides)))
+    for start in range(0, len(A), 4096):
+        A[start : start + 4096, :d] = Z[program.rows[start : start + 4096]] - origin
+    A[:, d:], Z = sides.T, A[:, :d]
     is_weight = (np.arange(A.shape[1]) < d).astype(float)
     sums = np.r_[np.zeros(d), sides @ program.alpha]
     norms = np.einsum("ij,ij->i", Z, Z)
@@ -67,6 +70,7 @@ def approach(Z: Array, program: Programs, tol: float, carry_on: Callable[[], boo
         for side, total in zip(sides, sums[d:], strict=True):
             _restore_sum(alpha, program, side > 0, total)
         program.alpha[:] = alpha
+    program.gradient = Z @ (program.alpha @ Z) + linear
 
 
 def _root(rising: Callable[[float], float], at_zero: float) -> float:

@@ -161,12 +161,11 @@ class Solver:
                 results[easy] = self._solve_precisely(part, replace(limits, max_iter=20_000 + d * d), report)
                 programs.absorb(easy, part)
             if len(hard := np.flatnonzero(results[:, smo.GAP] >= limits.tol)):
-                self._check_size(self.source(np.float64))
+                if not np.isfinite(self.source(np.float32).diagonal).all():
+                    self._check_size(self.source(np.float64))
                 for k in hard:
                     part = programs.select([k])
-                    Z = self.Z[part.rows] - origin
-                    linear.approach(Z, part, limits.tol, carry_on)
-                    part.gradient = Z @ (part.alpha @ Z) + part.linear
+                    linear.approach(self.Z, origin, part, limits.tol, carry_on)
                     programs.absorb([k], part)
                 part, before = programs.select(hard), results[hard, smo.ITERATIONS]
                 results[hard] = self._solve_precisely(part, limits, report)
@@ -234,6 +233,6 @@ class Solver:
 
     def _check_size(self, source: Source) -> Source:
         if not (np.abs(source.diagonal).max() < _LARGEST_KERNEL and np.abs(source.values[:, -1]).max() < 1e300):
-            remedy = "lower --degree or --gamma" if self.kernel.name == "poly" else "lower --gamma"
-            raise SvmkitError(f"the {self.kernel.name} kernel overflows on this data: {remedy}, or scale the features")
+            lower = {"poly": "lower --degree or --gamma, or ", "linear": ""}.get(self.kernel.name, "lower --gamma, or ")
+            raise SvmkitError(f"the {self.kernel.name} kernel overflows on this data: {lower}scale the features")
         return source
