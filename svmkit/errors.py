@@ -3,9 +3,24 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# What each extra installs. These are PyPI's names: `serial`, `elftools` and `sklearn` are other projects there.
+EXTRAS = {
+    "plot": "matplotlib scikit-learn",
+    "sklearn": "scikit-learn",
+    "device": "pyelftools pyserial unicorn",
+    "cc": "ziglang",
+    "dask": "dask[distributed]",
+}
+
 
 class SvmkitError(ValueError):
     """A mistake that the user can put right. The message is one line: the cause, then the remedy."""
+
+
+def how_to_install(extra: str) -> str:
+    """Someone who installed from a wheel or a git URL has no folder, so the packages are named too."""
+    packages = f'"{EXTRAS[extra]}"' if "[" in EXTRAS[extra] else EXTRAS[extra]
+    return f'run pip install ".[{extra}]" in svmkit\'s folder, or pip install {packages}'
 
 
 @contextmanager
@@ -13,5 +28,5 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Wrap the imports of an optional dependency, so that a missing one says how to install it."""
     try:
         yield
-    except ModuleNotFoundError as error:
-        raise SvmkitError(f'{purpose} needs {error.name}: run pip install ".[{extra}]" in svmkit\'s folder') from None
+    except ModuleNotFoundError:
+        raise SvmkitError(f"{purpose} needs the {extra} extra: {how_to_install(extra)}") from None

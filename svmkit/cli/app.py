@@ -3,16 +3,22 @@
 import atexit
 import gc
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from svmkit import __version__
 from svmkit.cli import eval, explain, export, flash, import_, info, plot, predict, shrink, train, tune, verify
-from svmkit.cli.console import notice
+from svmkit.cli.console import escape_what_cannot_be_shown, notice
 from svmkit.errors import SvmkitError
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 for module in (train, tune, predict, eval, info, explain, plot, shrink, export, verify, flash, import_):
     app.command(module.__name__.rpartition(".")[2].rstrip("_"))(module.command)
@@ -30,20 +36,42 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Train support vector machines and export them as C for microcontrollers."""
+    """Train support vector machines and export them as C for microcontrollers.
+
+    \b
+    svmkit train data.csv --holdout 0.3 -o model.svmk
+    svmkit export model.svmk --precision int8 -o model.h
+    svmkit verify model.svmk data.csv --cpu cortex-m0plus
+    """
+
+
+def _usage_mistake(error: typer.TyperException) -> str:
+    """Typer's message without its validator's jargon, and the help to read."""
+    message = error.format_message().replace("Value error, ", "").replace("Input should be a valid", "give a plain")
+    message = message.partition(", unable to parse")[0].rstrip(".")
+    context = getattr(error, "ctx", None)
+    see = " See" if message.endswith("?") else "; see"
+    return f"{message}{see} {context.command_path if context else 'svmkit'} --help"
 
 
 def main() -> None:
     # Importing Numba makes some 200,000 objects that live to the end; looking them over takes a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    escape_what_cannot_be_shown()
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="svmkit", standalone_mode=False))
     except typer.TyperException as error:
-        notice(f"error: {error.format_message().rstrip('.')}; see --help")
+        notice(f"error: {_usage_mistake(error)}")
         sys.exit(2)
     except SvmkitError as error:
         notice(f"error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        notice(f"error: {error.filename or 'input or output failed'}: {error.strerror or error}")
+        if error.filename is None:
+            with suppress(OSError):
+                sys.stdout.close()  # or Python would try the same write again as it exits
         sys.exit(1)
     except MemoryError:
         notice("error: out of memory: use fewer rows or features, or a smaller --cache-mb")

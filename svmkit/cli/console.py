@@ -1,19 +1,24 @@
 """Everything that reaches the terminal. Users' text stays text: no markup, and no control characters."""
 
+import io
 import json
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any
 
 import typer
 
-from svmkit.errors import SvmkitError
 from svmkit.types import COMPILING, Progress
 
 _QUIET_SECONDS = 0.7  # work that ends sooner shows no progress bar
+
+
+def escape_what_cannot_be_shown() -> None:
+    """A character that standard output's encoding lacks is written as its escape, as on standard error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def printable(text: str) -> str:
@@ -36,6 +41,15 @@ def say_json(value: dict[str, Any]) -> None:
     typer.echo(json.dumps(value, indent=2, allow_nan=False))
 
 
+def say_csv(blocks: Iterable[str]) -> None:
+    """A terminal would obey control characters in a label, but a pipe needs it as it is, in UTF-8 like a file."""
+    terminal = sys.stdout is not None and sys.stdout.isatty()
+    if not terminal and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for block in blocks:
+        typer.echo("\n".join(map(printable, block.split("\n"))) if terminal else block, nl=False, color=True)
+
+
 def say_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """The first column is set left and the others right."""
     from rich.cells import cell_len
@@ -45,20 +59,6 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     for row in cells:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
         say("  ".join([row[0] + gaps[0], *(gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True))]).rstrip())
-
-
-def check_output(output: Path | None, *inputs: Path | str | None) -> None:
-    """Refuse, before any work, an output that cannot be written or that would replace an input."""
-    if output is None:
-        return
-    if not output.parent.is_dir():
-        raise SvmkitError(f"cannot write {output}: there is no folder {output.parent}")
-    if not output.exists():
-        return
-    from svmkit.data.sources import expand
-
-    if any(output.samefile(path) for source in inputs if source and source != "-" for path in expand(str(source))):
-        raise SvmkitError(f"{output} is also an input: choose another output file")
 
 
 @contextmanager

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from svmkit.cli import options
-from svmkit.cli.console import check_output, notice, say, say_table
+from svmkit.cli.console import notice, say, say_table
+from svmkit.cli.outputs import check_outputs
 from svmkit.errors import SvmkitError
 from svmkit.files import write_file
 from svmkit.types import Precision
@@ -25,9 +26,11 @@ def command(
         Option(help="A C header, an Arduino library, a CMake package or a LIBSVM model."),
     ] = "c",
     precision: Annotated[
-        Precision | None, Option(help="The default is what a shrunk model was sized for, else float.")
+        Precision | None, Option(help="Default: what a shrunk model was sized for, else float.")
     ] = None,
-    name: Annotated[str | None, Option(help="The prefix of every C symbol. The default is the output's stem.")] = None,
+    name: Annotated[
+        str | None, Option(metavar="PREFIX", help="The prefix of every C symbol. Default: the output's stem.")
+    ] = None,
     input_shift: Annotated[
         list[str] | None,
         Option(metavar="[FEATURE=]N", help="Fixed-point readings are the reading times 2^N. Repeat for each feature."),
@@ -43,11 +46,21 @@ def command(
         Path | None, Option("--range", metavar="FILE", help="With --target libsvm: where svm-scale's ranges go.")
     ] = None,
 ) -> None:
-    """Write the model as a C header, a package to build, or a LIBSVM model."""
+    """Write a model as a C header, a package or a LIBSVM model.
+
+    \b
+    svmkit export model.svmk --precision int8 -o gesture.h
+    svmkit export model.svmk --target arduino -o gesture.zip
+    """
     from svmkit.modelfile import load
 
-    for path in (output, range_file):
-        check_output(path, model_file, *(data or ()))
+    package, ending = target in ("arduino", "cmake"), output.suffix.lower()
+    if ending == ".zip" and not package:
+        raise SvmkitError(f"--target {target} writes one file, not a .zip: give --target arduino or cmake")
+    if ending == ".h" and package:
+        raise SvmkitError(f"--target {target} writes a folder or a .zip: name one, or give --target c for {output}")
+    folder = package and ending != ".zip"
+    check_outputs({"-o": output, "--range": range_file}, model_file, *(data or ()), folder=folder)
     model = load(model_file)
     if target == "libsvm":
         from svmkit.interop.libsvm import save_libsvm

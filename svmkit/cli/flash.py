@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from svmkit.cli import options
-from svmkit.cli.console import check_output, progress_bar, say
+from svmkit.cli.console import progress_bar, say
+from svmkit.cli.outputs import check_outputs
 from svmkit.device.boards import BOARDS
 from svmkit.errors import SvmkitError
 from svmkit.types import Precision
@@ -25,7 +26,13 @@ def command(
         Precision | None, Option(help="Default: the one that the model remembers, else the highest that fits.")
     ] = None,
 ) -> None:
-    """Build firmware that answers rows over the serial port, and put it on a board."""
+    """Put a model on a board, to answer over the serial port.
+
+    This replaces the board's sketch.
+
+    \b
+    svmkit flash model.svmk --board uno --port /dev/ttyACM0
+    """
     from svmkit.device.firmware import build_firmware, upload
     from svmkit.files import write_file
     from svmkit.modelfile import load
@@ -40,7 +47,7 @@ def command(
         output = output or Path(model_file.name).with_suffix(".hex")
     if (port is None) == (output is None):
         raise SvmkitError("give either --port PORT to upload, or -o FILE to build without uploading")
-    check_output(output, model_file)
+    check_outputs({"-o": output}, model_file)
 
     firmware = build_firmware(load(model_file), board, precision)
     say(

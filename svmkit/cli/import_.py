@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from svmkit.cli import options
-from svmkit.cli.console import check_output, notice, say
+from svmkit.cli.console import notice, say
+from svmkit.cli.outputs import check_outputs
 
 
 def command(
@@ -21,13 +22,17 @@ def command(
     label: options.Label = None,
     ignore: options.Ignore = None,
     features: Annotated[
-        int | None, Option(min=1, help="The number of features, if the last ones are 0 in every vector.")
+        int | None, Option(min=1, metavar="N", help="The number of features, if the last ones are 0 in every vector.")
     ] = None,
 ) -> None:
-    """Convert a LIBSVM model to a .svmk model."""
+    """Convert a LIBSVM model to a .svmk model.
+
+    \b
+    svmkit import heart.model --range heart.range -o heart.svmk
+    """
     from svmkit.interop.libsvm import load_libsvm
 
-    check_output(output, file, ranges, data)
+    check_outputs({"-o": output}, file, ranges, data, model=True)
     model = load_libsvm(file, ranges, n_features=features)
     if data is not None:
         from svmkit.data.reading import ReadOptions, read_training

@@ -5,7 +5,7 @@ from svmkit.cli.options import Json, ModelFile
 
 
 def command(model_file: ModelFile, as_json: Json = False) -> None:
-    """Describe a model: its classes, kernel, features and how it was trained."""
+    """Describe a model's classes, kernel, features and training."""
     from svmkit.modelfile import load
     from svmkit.report.summary import facts, feature_table, summarise
 

@@ -36,6 +36,13 @@ def gamma(text: str) -> float | str:
     return text if text.isalpha() else number(text, "--gamma")
 
 
+def refuse_models(data: Sequence[str], remedy: str) -> None:
+    """Other tools take the model as a last argument, where svmkit would read it as a table."""
+    for source in data:
+        if source.lower().endswith(".svmk"):
+            raise SvmkitError(f"{source} is a model, not data: {remedy} {source}")
+
+
 def class_options(
     data: "Dataset",
     classes: str | None,

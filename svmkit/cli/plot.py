@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from svmkit.cli.console import check_output, notice, say, say_json, say_table
+from svmkit.cli.console import notice, say, say_json, say_table
 from svmkit.cli.options import Data, Hop, Ignore, Json, Keep, Label, Missing, Seed, Sheet, WindowFeatures, WindowLength
+from svmkit.cli.outputs import check_outputs
+from svmkit.cli.parsing import refuse_models
 from svmkit.errors import SvmkitError
 from svmkit.files import write_file
 from svmkit.report.wording import cautions, number, source_name
@@ -20,12 +22,14 @@ _LISTED_PAIRS = 10
 
 def command(
     data: Data,
-    output: Annotated[Path, Option("--output", "-o", help="A .png, .svg, .pdf or .jpg file.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="IMAGE", help="A .png, .svg, .pdf or .jpg file.")],
     model_file: Annotated[Path | None, Option("--model", metavar="MODEL", help="Show this model's answers.")] = None,
     kind: Annotated[
         Literal["tsne", "boundary", "confusion"], Option(help="boundary and confusion need --model.")
     ] = "tsne",
-    perplexity: Annotated[float | None, Option(help="For tsne: roughly, the neighbours that each row keeps.")] = None,
+    perplexity: Annotated[
+        float | None, Option(metavar="X", help="For tsne: roughly, the neighbours that each row keeps.")
+    ] = None,
     axis: Annotated[
         list[str] | None, Option(metavar="FEATURE", help="For boundary: give it twice, to slice along two features.")
     ] = None,
@@ -41,8 +45,14 @@ def command(
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Draw a map of the data, a model's decision boundary or its confusion matrix."""
-    check_output(output, model_file, *data)
+    """Draw the data, or a model's boundary or confusion matrix.
+
+    \b
+    svmkit plot data.csv -o map.png
+    svmkit plot data.csv --model model.svmk --kind boundary -o boundary.png
+    """
+    refuse_models(data, "to draw its answers, give --model")
+    check_outputs({"-o": output}, model_file, *data)
     if kind != "tsne" and model_file is None:
         raise SvmkitError(f"--kind {kind} shows a model's answers: give --model MODEL")
     if (perplexity is not None and kind != "tsne") or (axis and kind != "boundary"):

@@ -1,13 +1,13 @@
 """`svmkit predict`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from svmkit.cli.console import check_output, notice, printable, progress_bar
+from svmkit.cli.console import notice, progress_bar, say_csv
 from svmkit.cli.options import Data, Hop, Ignore, Label, Missing, ModelFile, Sheet
+from svmkit.cli.outputs import check_outputs
 from svmkit.errors import SvmkitError
 from svmkit.files import replacing
 
@@ -15,7 +15,9 @@ from svmkit.files import replacing
 def command(
     model_file: ModelFile,
     data: Data,
-    output: Annotated[Path | None, Option("--output", "-o", help="Write here, not to standard output.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="CSV", help="Write here, not to standard output.")
+    ] = None,
     scores: Annotated[bool, Option("--scores", help="Add a column for each score.")] = False,
     probability: Annotated[bool, Option("--probability", help="Add a column for each class's probability.")] = False,
     label: Label = None,
@@ -24,14 +26,21 @@ def command(
     missing: Missing = None,
     hop: Hop = None,
 ) -> None:
-    """Write CSV with a row for each input row or window, prediction first."""
+    """Write a model's answer for each row, as CSV.
+
+    There is a header, then a row for each input row or window, with the prediction first.
+
+    \b
+    svmkit predict model.svmk rows.csv --scores -o answers.csv
+    """
     from svmkit.data.reading import ReadOptions, read_for_model
     from svmkit.data.writing import csv_blocks
     from svmkit.modelfile import load
     from svmkit.report.predictions import prediction_header, prediction_rows
     from svmkit.report.wording import out_of_range
 
-    check_output(output, model_file, *data)
+    output = None if str(output) == "-" else output
+    check_outputs({"-o": output}, model_file, *data)
     model = load(model_file)
     if probability and model.calibration is None:
         raise SvmkitError(f"{model_file} has no probabilities: train a classifier with --probability")
@@ -40,10 +49,7 @@ def command(
     notice(*table.notes)
     header = prediction_header(model, scores=scores, probability=probability)
     if output is None:
-        for block in csv_blocks(header, prediction_rows(model, table, scores=scores, probability=probability)):
-            # A terminal would obey control characters in a label, but a pipe needs the label as it is.
-            sys.stdout.write("\n".join(map(printable, block.split("\n"))) if sys.stdout.isatty() else block)
-        sys.stdout.flush()
+        say_csv(csv_blocks(header, prediction_rows(model, table, scores=scores, probability=probability)))
     else:
         with progress_bar() as progress, replacing(output) as stream:
             rows = prediction_rows(model, table, scores=scores, probability=probability, progress=progress)

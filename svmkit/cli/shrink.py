@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Option
 
 from svmkit.cli import options
-from svmkit.cli.console import check_output, notice, progress_bar, say, say_json, say_table
+from svmkit.cli.console import notice, progress_bar, say, say_json, say_table
+from svmkit.cli.outputs import check_outputs
 from svmkit.errors import SvmkitError
-from svmkit.types import Cpu
 
 
 def command(
@@ -23,7 +23,7 @@ def command(
         float | None,
         Option(metavar="POINTS", help="The smallest model that loses at most this: points of accuracy, or % of RMSE."),
     ] = None,
-    cpu: Annotated[Cpu | None, Option(help="Default: the one that the model remembers, else cortex-m0plus.")] = None,
+    cpu: options.Chip = None,
     test: Annotated[
         str | None, Option(metavar="FILE", help="Report on these rows. They play no part in any choice.")
     ] = None,
@@ -39,7 +39,14 @@ def command(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Make a model fit a chip, by replacing its support vectors with far fewer."""
+    """Make a model fit a chip, with far fewer vectors.
+
+    DATA is the rows that it was trained on. Give one of --flash, --vectors and --max-loss.
+
+    \b
+    svmkit shrink model.svmk train.csv --flash 4k -o small.svmk
+    svmkit shrink model.svmk train.csv --plot sizes.png
+    """
     from dataclasses import replace
 
     from svmkit.data.reading import ReadOptions, read_for_model
@@ -52,15 +59,12 @@ def command(
         raise SvmkitError("name the file for the small model with -o")
     if output is not None and not limited:
         raise SvmkitError("say how far to shrink with one of --flash, --vectors and --max-loss")
-    check_output(output, model_file, test, *data)
-    check_output(plot, model_file, test, *data)
+    check_outputs({"-o": output, "--plot": plot}, model_file, test, *data, model=True)
     if plot is not None:
         from svmkit.fitting.shrinking.plot import draw_flash_plot
         from svmkit.report.drawing import image_format
 
         file_format = image_format(plot)
-        if output is not None and output.resolve() == plot.resolve():
-            raise SvmkitError(f"-o and --plot both name {plot}: choose two files")
     model = load(model_file)
     reading = ReadOptions(label=label, ignore=tuple(ignore or ()), sheet=sheet, missing=tuple(missing or ()))
     rows = read_for_model(

@@ -2,19 +2,23 @@
 
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from svmkit.cli import options, parsing
-from svmkit.cli.console import check_output, notice, progress_bar, say, say_json, say_table
-from svmkit.errors import SvmkitError
+from svmkit.cli.console import notice, progress_bar, say, say_json, say_table
+from svmkit.cli.outputs import check_outputs
+from svmkit.files import write_file
+
+if TYPE_CHECKING:
+    from svmkit.fitting.tuning import Tuned
 
 _SHOWN = 15
 
 
-def _values(name: str, what: str) -> Any:
-    return Option(name, metavar="A,B", help=f"Values of {what} to try.")
+def _values(name: str, text: str) -> Any:
+    return Option(name, metavar="A,B", help=text)
 
 
 def command(
@@ -22,20 +26,23 @@ def command(
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="CSV", help="Write every setting's result.")
     ] = None,
-    kernels: Annotated[list[str], _values("--kernel", "the kernel")] = ["rbf"],  # noqa: B006
-    Cs: Annotated[list[str] | None, _values("-C", "C (default: 0.1,1,10,100,1000)")] = None,
+    kernels: Annotated[list[str], _values("--kernel", "Kernels to try: rbf, linear, poly or sigmoid.")] = ["rbf"],  # noqa: B006
+    Cs: Annotated[list[str] | None, _values("-C", "Values of C to try. Default: 0.1,1,10,100,1000.")] = None,
     gammas: Annotated[
-        list[str] | None, _values("--gamma", "gamma (default: 1/64 to 16, divided by the features)")
+        list[str] | None,
+        _values("--gamma", "Values of gamma to try. Default: 1/64 to 16, divided by the number of features."),
     ] = None,
-    degrees: Annotated[list[str] | None, _values("--degree", "the poly kernel's degree")] = None,
-    nus: Annotated[list[str] | None, _values("--nu", "nu")] = None,
-    epsilons: Annotated[list[str] | None, _values("--epsilon", "epsilon")] = None,
-    scales: Annotated[list[str] | None, _values("--scale", "the scaling")] = None,
+    degrees: Annotated[list[str] | None, _values("--degree", "Degrees of the poly kernel to try.")] = None,
+    nus: Annotated[list[str] | None, _values("--nu", "Values of nu to try.")] = None,
+    epsilons: Annotated[list[str] | None, _values("--epsilon", "Values of epsilon to try, in regression.")] = None,
+    scales: Annotated[
+        list[str] | None, _values("--scale", "Scalings to try: standard, minmax, robust or none.")
+    ] = None,
     metric: Annotated[
         str | None, Option(metavar="NAME", help="accuracy, balanced_accuracy, f1 or auc; or rmse, mae or r2.")
     ] = None,
-    folds: Annotated[int, Option(help="Folds in each cross-validation.")] = 5,
-    repeats: Annotated[int, Option(help="Cross-validations, each with another split.")] = 1,
+    folds: Annotated[int, Option(metavar="N", help="Folds in each cross-validation.")] = 5,
+    repeats: Annotated[int, Option(metavar="N", help="Cross-validations, each with another split.")] = 1,
     plot: Annotated[Path | None, Option(metavar="IMAGE", help="Draw the scores as a heat map.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run the fits on this Dask cluster.")] = None,
     label: options.Label = None,
@@ -66,35 +73,29 @@ def command(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Cross-validate every combination of the settings given."""
+    """Cross-validate every combination of the settings given.
+
+    It writes no model, but prints the options that train the best one.
+
+    \b
+    svmkit tune data.csv --kernel rbf,linear -C 1,10,100 --plot grid.png
+    """
     given = dict(locals())
     from svmkit.data.reading import ReadOptions, read_training
     from svmkit.data.writing import csv_blocks
-    from svmkit.files import write_file
-    from svmkit.fitting.options import Options, as_flags
+    from svmkit.fitting.options import Options
 
-    check_output(output, *data)
-    check_output(plot, *data)
+    check_outputs({"-o": output, "--plot": plot}, *data)
     if plot is not None:
         from svmkit.report.drawing import image_format
-        from svmkit.report.heat_map import draw_heat_map
 
         file_format = image_format(plot)
-        if output is not None and output.resolve() == plot.resolve():
-            raise SvmkitError(f"-o and --plot both name {plot}: choose two files")
-    grid: dict[str, list[Any]] = {"kernel": parsing.items(*kernels)}
-    for name, texts in {"C": Cs, "degree": degrees, "nu": nus, "epsilon": epsilons}.items():
-        if texts:
-            grid[name] = [parsing.number(text, "-C" if name == "C" else f"--{name}") for text in parsing.items(*texts)]
-    if gammas:
-        grid["gamma"] = [parsing.gamma(text) for text in parsing.items(*gammas)]
-    if scales:
-        grid["scale"] = parsing.items(*scales)
+    grid = _grid(kernel=kernels, C=Cs, degree=degrees, nu=nus, epsilon=epsilons, gamma=gammas, scale=scales)
     rows = read_training(data, parsing.build(ReadOptions, given))
     notice(*rows.notes)
 
     from svmkit.fitting.search import C_VALUES, OCTAVES
-    from svmkit.fitting.tuning import GRID_NAMES, LOWER_IS_BETTER, tune
+    from svmkit.fitting.tuning import tune
 
     grid.setdefault("C", list(C_VALUES))
     grid.setdefault("gamma", [float(f"{2.0**octave / (pca or rows.X.shape[1]):.2g}") for octave in OCTAVES])
@@ -114,37 +115,56 @@ def command(
             progress=progress,
             **fixed,
         )
+    if output is not None:
+        write_file(output, "".join(csv_blocks(*_table(results))))
+    if plot is not None:
+        write_file(plot, _heat_map(results, file_format))
+    if as_json:
+        say_json({"metric": results[0].metric, "best": asdict(results[0]), "results": list(map(asdict, results))})
+    else:
+        _say_results(results)
 
-    best = results[0]
+
+def _grid(**lists: list[str] | None) -> dict[str, list[Any]]:
+    from svmkit.fitting.options import flag
+
+    def value(name: str, text: str) -> float | str:
+        if name in ("kernel", "scale"):
+            return text
+        return parsing.gamma(text) if name == "gamma" else parsing.number(text, flag(name))
+
+    return {name: [value(name, text) for text in parsing.items(*texts)] for name, texts in lists.items() if texts}
+
+
+def _table(results: "list[Tuned]") -> tuple[list[str], list[list[Any]]]:
+    from svmkit.fitting.tuning import GRID_NAMES
+
     names = [name for name in GRID_NAMES if any(name in result.options for result in results)]
-    header = [*names, best.metric, "spread", "n_vectors", "converged"]
-    table = [
+    rows = [
         [*(r.options.get(name, "") for name in names), r.score, r.spread, r.n_vectors, r.converged] for r in results
     ]
-    if output is not None:
-        write_file(output, "".join(csv_blocks(header, table)))
-    if plot is not None:
-        across = "C" if "C" in names else "nu"
-        cells = [
-            (
-                as_flags({k: v for k, v in r.options.items() if k in ("kernel", "degree")}),
-                r.options[across],
-                r.options.get("gamma"),
-                r.score,
-            )
-            for r in results
-        ]
-        write_file(
-            plot,
-            draw_heat_map(
-                cells, best.metric, file_format, lower_is_better=best.metric in LOWER_IS_BETTER, chosen=0, across=across
-            ),
-        )
-    if as_json:
-        say_json({"metric": best.metric, "best": asdict(best), "results": [asdict(result) for result in results]})
-        return
+    return [*names, results[0].metric, "spread", "n_vectors", "converged"], rows
+
+
+def _heat_map(results: "list[Tuned]", file_format: str) -> bytes:
+    from svmkit.fitting.options import as_flags
+    from svmkit.fitting.tuning import LOWER_IS_BETTER
+    from svmkit.report.heat_map import draw_heat_map
+
+    metric, across = results[0].metric, "C" if "C" in results[0].options else "nu"
+    cells = []
+    for result in results:
+        panel = as_flags({name: value for name, value in result.options.items() if name in ("kernel", "degree")})
+        cells.append((panel, result.options[across], result.options.get("gamma"), result.score))
+    return draw_heat_map(cells, metric, file_format, lower_is_better=metric in LOWER_IS_BETTER, chosen=0, across=across)
+
+
+def _say_results(results: "list[Tuned]") -> None:
+    from svmkit.fitting.options import as_flags
+
+    best, (header, rows) = results[0], _table(results)
     say(f"Mean and standard deviation over {len(best.fold_scores)} held-out folds of the rows given, best first:")
-    say_table(header, [[f"{cell:.5g}" if isinstance(cell, float) else cell for cell in row] for row in table[:_SHOWN]])
+    say_table(header, [[f"{cell:.5g}" if isinstance(cell, float) else cell for cell in row] for row in rows[:_SHOWN]])
     if len(results) > _SHOWN:
         say(f"and {len(results) - _SHOWN} more, which -o FILE writes")
     say("", f"To train the best, give svmkit train: {as_flags(best.options)}")

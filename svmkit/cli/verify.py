@@ -43,14 +43,23 @@ def command(
     port: Annotated[
         str | None, Option("--port", metavar="PORT", help="Check a real board that runs the serial firmware instead.")
     ] = None,
-    min_agreement: Annotated[float, Option(help="Exit with an error below this share of rows.")] = 0.99,
+    min_agreement: Annotated[
+        float, Option(metavar="SHARE", help="Exit with an error below this share of rows.")
+    ] = 0.99,
     label: options.Label = None,
     ignore: options.Ignore = None,
     sheet: options.Sheet = None,
     missing: options.Missing = None,
     as_json: options.Json = False,
 ) -> None:
-    """Run rows through the compiled header, on an emulated core or a board, and compare with the model."""
+    """Check that the C gives the model's answers.
+
+    The rows run through the compiled header on this computer, an emulated core or a board.
+
+    \b
+    svmkit verify model.svmk test.csv --cpu cortex-m0plus
+    svmkit verify model.svmk test.csv --port /dev/ttyACM0
+    """
     from svmkit.codegen.formats import DoesNotFit
     from svmkit.data.reading import ReadOptions, read_for_model
     from svmkit.device.tools import TooLarge

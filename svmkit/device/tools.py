@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from svmkit.device.cores import Core
-from svmkit.errors import SvmkitError
+from svmkit.errors import SvmkitError, how_to_install
 from svmkit.types import Array, Progress
 
 T = TypeVar("T")
@@ -82,7 +82,7 @@ def find_compiler(core: Core) -> Compiler:
     if core.family == "avr":
         raise _missing(names[0], packages)
     if not find_spec("ziglang"):
-        raise SvmkitError(f'{_missing(names[0], packages)}, or run pip install ".[cc]" in svmkit\'s folder')
+        raise SvmkitError(f"{_missing(names[0], packages)}, or {how_to_install('cc')}")
     return Compiler(core, _ZIG, (sys.executable, "-m", "ziglang", "cc", "-g0", *core.zig_flags))
 
 
