@@ -11,6 +11,11 @@ from typing import BinaryIO
 from svmkit.errors import SvmkitError
 
 
+def draft_beside(target: Path) -> Path:
+    """A new name in the same folder, from which a rename cannot be left half done."""
+    return target.with_name(f".svmkit-{secrets.token_hex(6)}.tmp")
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Open a file that takes `path`'s place only if the block ends without an error."""
@@ -21,7 +26,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 yield stream
             return
         target = Path(path).resolve()
-        draft = target.with_name(f".svmkit-{secrets.token_hex(6)}.tmp")
+        draft = draft_beside(target)
         try:
             with draft.open("xb") as stream:
                 yield stream

@@ -51,7 +51,7 @@ def command(
     say(f"{place}: {_label(found.prediction)}")
     meaning = " Above zero speaks for {}, below zero for {}.".format(*found.favours) if found.favours else ""
     say(f"Its score is {found.score:+.6g}.{meaning}", "")
-    _say_parts(found, model.features.names)
+    _say_parts(found, model.features.names, linear=model.kernel.name == "linear")
     say("")
     effects = [
         [f.name, "missing" if f.value is None else number(f.value), number(f.mean), f"{f.effect:+.4g}"]
@@ -60,8 +60,11 @@ def command(
     say_table(["feature", "value", "training mean", "moves the score by"], effects)
 
 
-def _say_parts(found: "Explanation", names: tuple[str, ...]) -> None:
+def _say_parts(found: "Explanation", names: tuple[str, ...], *, linear: bool) -> None:
     free = any(vector.training_row is None for vector in found.vectors)
+    if free and linear:  # its vectors are weights, which lie nowhere among the rows
+        say(f"That is an intercept of {found.intercept:+.6g} plus a weighted sum of the scaled features.")
+        return
     rows = [["intercept", "", "", "", f"{found.intercept:+.6g}"]]
     for v in found.vectors:
         title = f"vector {v.index + 1}" if free else f"training row {v.training_row}"

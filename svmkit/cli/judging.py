@@ -5,6 +5,7 @@ import numpy as np
 from svmkit.alphas import Alphas
 from svmkit.data.dataset import Dataset
 from svmkit.data.reading import ReadOptions, read_for_model
+from svmkit.errors import SvmkitError
 from svmkit.features import Features
 from svmkit.fitting.options import Options
 from svmkit.fitting.testing import of_classes
@@ -17,7 +18,9 @@ def read_test(source: str, rows: Dataset, reading: ReadOptions, options: Options
     """A file with the features and classes of the training `rows`."""
     reading = ReadOptions(label=reading.label, ignore=reading.ignore, sheet=reading.sheet, missing=reading.missing)
     test = read_for_model([source], _untrained(rows, options), reading, need_label=rows.task != "novelty" or None)
-    return test.take(of_classes(test, options))
+    if not len(kept := of_classes(test, options)):
+        raise SvmkitError(f"{source} has no row of the classes that --classes keeps: give another --test file")
+    return test.take(kept)
 
 
 def _untrained(rows: Dataset, options: Options) -> Model:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from svmkit.errors import SvmkitError
+from svmkit.files import draft_beside
 
 _MODEL = ".svmk"
 _NOT_MODELS = (".h", ".hpp", ".c", ".cpp", ".ino", ".hex", ".csv", ".tsv", ".xlsx", ".html", ".zip")
@@ -55,7 +55,9 @@ def _check_writable(option: str, path: Path) -> None:
         raise SvmkitError(f"cannot write {path}: there is no folder {path.parent}; create it first")
     if path.exists() and not path.is_file():
         return  # a device or a pipe is written in place
+    draft = draft_beside(path.resolve())
     try:
-        TemporaryFile(dir=path.resolve().parent).close()
+        draft.touch(exist_ok=False)
+        draft.unlink()
     except OSError as error:
         raise SvmkitError(f"cannot write {path}: {error.strerror}; give {option} a file in another folder") from None

@@ -1,7 +1,7 @@
 """`svmkit shrink`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -9,6 +9,9 @@ from svmkit.cli import options
 from svmkit.cli.console import notice, progress_bar, say, say_json, say_table
 from svmkit.cli.outputs import check_outputs
 from svmkit.errors import SvmkitError
+
+if TYPE_CHECKING:
+    from svmkit.fitting.shrinking import Shrunk
 
 
 def command(
@@ -95,7 +98,11 @@ def command(
         write_file(plot, draw_flash_plot(result, file_format))
     if as_json:
         say_json(result.summary())
-        return
+    else:
+        _say_result(result, limited)
+
+
+def _say_result(result: "Shrunk", limited: bool) -> None:
     say(*(result.lines() if limited else [f"On {result.source}:", *result.cautions()]))
     if result.curve:
         lines = [

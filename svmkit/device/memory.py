@@ -26,7 +26,7 @@ def stack_bound(*objects: Path) -> int:
 def _deepest_calls(path: Path) -> int:
     # The report and the object spell a compiler's copies of a function differently: `f.part` and `f.part.0`.
     frames: dict[str, int] = {}
-    for line in path.with_suffix(".su").read_text().splitlines():
+    for line in path.with_suffix(".su").read_text(encoding="utf-8", errors="replace").splitlines():
         place, size, _ = line.split("\t")
         name = place.rpartition(":")[2].partition(".")[0]
         frames[name] = max(frames.get(name, 0), int(size))

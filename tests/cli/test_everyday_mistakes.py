@@ -29,6 +29,7 @@ def folder(tmp_path, monkeypatch):
     shutil.copy("m.svmk", "old.svmk")
     Path("other.csv").write_text("a,b,label\n1,2,x\n3,4,y\n")
     pd.read_csv("iris.csv").drop(columns="species").to_csv("unlabelled.csv", index=False)
+    pd.read_csv("iris.csv")[50:100].to_csv("middle.csv", index=False)
     Path("out").mkdir()
     return tmp_path
 
@@ -56,6 +57,7 @@ def in_a_process(*arguments, encoding="utf-8", stdout=subprocess.PIPE):
         ("train iris.csv old.svmk", "-o old.svmk"),
         ("train iris.csv --test other.csv", "no column 'sepal_length_cm'"),
         ("train iris.csv --test unlabelled.csv", "no label column"),
+        ("train iris.csv --classes setosa,virginica --test middle.csv", "no row of the classes"),
         ("train iris.csv --flash 4k --cpu host", "cortex-m0plus"),
         ("train iris.csv --holdout 30%", "'--holdout': give a plain number; see svmkit train --help"),
         ("train iris.csv --kernel RBF", "'--kernel': 'RBF' is not one of"),

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+import svmkit
 from tests.report.examples import assert_refused, example, saved
 from tests.support import run
 
@@ -30,3 +31,11 @@ def test_free_vectors_show_their_values(tmp_path):
     out = run("explain", *saved(tmp_path, replace(case.model, source_rows=None, vector_labels=None), case.test)).out
     assert "nearest label" in out
     assert "Their values" in out
+
+
+def test_weights_are_not_shown_as_if_they_were_rows(tmp_path):
+    case = example("regress")
+    model = svmkit.train(case.train.X, case.train.y, task="regress", kernel="linear", C=1)
+    result = run("explain", *saved(tmp_path, replace(model, source_rows=None, vector_labels=None), case.test))
+    assert f"an intercept of {model.intercepts[0]:+.6g}" in result.out
+    assert "vector" not in result.out
