@@ -90,7 +90,7 @@ def command(
     ] = None,
     false_alarm: Annotated[
         float | None,
-        Option(metavar="RATE", help="Novelty: the share of normal rows to flag. Default: 0.03, unless --nu is given."),
+        Option(metavar="RATE", help="Novelty: the share of normal rows to flag. Default: 0.05, unless --nu is given."),
     ] = None,
     window: options.WindowLength = None,
     hop: options.Hop = None,
