@@ -85,7 +85,8 @@ class Calibration:
     offsets: Array
 
     def probabilities(self, rule: Rule, scores: Array, n_classes: int) -> Array:
-        odds = np.exp(np.clip(scores * self.slopes + self.offsets, -MAX_LOG_ODDS, MAX_LOG_ODDS))
+        with np.errstate(over="ignore"):
+            odds = np.exp(np.clip(scores * self.slopes + self.offsets, -MAX_LOG_ODDS, MAX_LOG_ODDS))
         against = 1 / odds if rule == "argmax" else _sum_by_class(1 / odds, odds, n_classes)
         weights: Array = 1 / (1 + against)
         winner = np.arange(len(scores)), decide(rule, scores, n_classes)

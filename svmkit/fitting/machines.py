@@ -199,7 +199,7 @@ class Fitter:
 
 
 def _margins(solution: Solution) -> Array:
-    return np.asarray(solution.levels[:, 0] - solution.levels[:, 1]) / 2
+    return np.asarray((solution.levels[:, 0] - solution.levels[:, 1]) / 2)
 
 
 def _share_of(report: Callable[[float], None], done: int, count: int, total: int) -> Callable[[float], None]:

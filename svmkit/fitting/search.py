@@ -202,11 +202,14 @@ class _Race:
     def outcome(self, whole: Problem, n_settings: int) -> Searched:
         best = self._losses(self.leader())
         noise = best.std() / math.sqrt(len(best))
-        close = [
-            point
-            for point in self.finishers()
-            if not _trails(self._losses(point), best, 1.0) and self._loss(point) <= best.mean() + noise / 2
-        ]
+        # With few mistakes or none, the standard errors understate the noise: one row either way is always luck.
+        one_row = 0.0 if self.problem.task == "regress" else 1.001 * self.weights.mean() / len(best)
+
+        def is_close(point: _Point) -> bool:
+            behind = self._loss(point) - best.mean()
+            return bool(behind <= one_row or (behind <= noise / 2 and not _trails(self._losses(point), best, 1.0)))
+
+        close = filter(is_close, self.finishers())
         point = min(close, key=lambda point: (self._vectors(point), self._loss(point)))
         loss = self._loss(point) / np.concatenate([self.weights[fold.held] for fold in self.folds]).mean()
         if self.problem.task == "regress":

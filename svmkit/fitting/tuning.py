@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from svmkit.fitting.training import limits_for
 from svmkit.fitting.validation import N_FOLDS, Fold, Path, Trial, make_folds, paths_for, run_paths
 from svmkit.report import metrics
 from svmkit.solver.threads import single_threaded_blas
-from svmkit.types import Array, Progress, no_progress
+from svmkit.types import Array, KernelName, Progress, no_progress
 
 GRID_NAMES = ("kernel", "degree", "scale", "gamma", "C", "nu", "epsilon")
 MAX_FITS = 1_000_000
@@ -71,6 +71,8 @@ def tune(
         raise SvmkitError("--folds must be at least 2, and --repeats at least 1")
     if unknown := grid.keys() - GRID_NAMES:
         raise SvmkitError(f"a grid cannot vary {min(unknown)!r}: use {', '.join(GRID_NAMES)}")
+    if unknown := set(grid.get("kernel", ())) - set(get_args(KernelName)):
+        raise SvmkitError(f"--kernel must be {', '.join(get_args(KernelName))}; not {unknown.pop()!r}")
     if not 0 < math.prod(map(len, grid.values())) * folds * repeats <= MAX_FITS:
         raise SvmkitError(f"the grid, folds and repeats must make between 1 and {MAX_FITS:,} fits: change one of them")
     choices = (replace(fixed, **dict(zip(grid, values, strict=True))) for values in itertools.product(*grid.values()))

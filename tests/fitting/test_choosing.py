@@ -75,6 +75,13 @@ def test_the_printed_settings_give_the_same_model_on_any_number_of_threads():
     assert to_bytes(svmkit.train(X, y, **trained.searched.setting.as_options())) == to_bytes(trained.model)
 
 
+def test_one_lucky_row_does_not_buy_a_model_of_nearly_every_row():
+    X, y = load_wine(return_X_y=True)
+    for seed in range(6):
+        kept, _ = holdout(X, y, 0.3, seed=seed)
+        assert svmkit.train(X[kept], y[kept]).n_vectors < 0.75 * len(kept)
+
+
 def test_data_too_small_to_fold_gets_the_plain_defaults():
     X, y = blobs(8, 4)
     model = svmkit.train(X, y)
