@@ -1,6 +1,7 @@
 """Train support vector machines and export them as C for microcontrollers."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from svmkit.errors import SvmkitError
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["Model", "SvmkitError", "export_c", "from_sklearn", "load", "shrink", "train", "tune"]
+
+# In a clone made without links, as on Windows, `codegen` is found beside this package.
+if (Path(__file__).parent / "codegen").is_file():
+    __path__.append(str(Path(__file__).parent.parent))
 
 # Loaded on first use, so that `svmkit --help` pays for neither NumPy nor Numba.
 _HOMES = {

@@ -101,7 +101,7 @@ def test_a_drifting_log_is_folded_in_stretches_so_the_model_lasts():
 
 
 def test_groups_stop_a_recording_from_testing_itself():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(7)  # seed 0 would shuffle the rows just as the folds do
     groups = rng.permutation(400) // 10
     X, y = rng.normal(size=(40, 5))[groups] + rng.normal(0, 0.01, (400, 5)), groups % 2
     assert fit(X, y, Options()).searched.score > 0.95
