@@ -9,6 +9,7 @@ import numpy as np
 from svmkit.codegen.fixed import FixedPlan
 from svmkit.codegen.formats import DoesNotFit
 from svmkit.codegen.inputs import InputShift
+from svmkit.codegen.overflow import TooLargeForFloat, overflow_as
 from svmkit.codegen.plan import Plan, make_plan
 from svmkit.codegen.probes import margins, probe_rows, relative_error, typical_margin
 from svmkit.errors import SvmkitError
@@ -43,6 +44,7 @@ def measure(model: Model, rows: Array, scores: Array) -> Agreement:
     return Agreement(len(rows), same, float(errors.max()), float(errors.mean()), bool(acceptable))
 
 
+@overflow_as(TooLargeForFloat)
 def checked_plan(
     model: Model, precision: Precision | None = None, data: Any = None, input_shift: InputShift = None
 ) -> tuple[Plan, Agreement]:

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from svmkit.codegen.overflow import TooLargeForFloat
 from svmkit.codegen.probes import in_blocks
 from svmkit.codegen.terms import Terms, arrange, inner_mean, linear_form, raw_projection, transformed_origin
-from svmkit.errors import SvmkitError
 from svmkit.model import Model
 from svmkit.types import Array
 
@@ -100,7 +100,7 @@ class FloatPlan:
 
 def single(values: Array) -> Array:
     if not np.all(np.abs(values) <= np.finfo(np.float32).max):
-        raise SvmkitError("this model holds numbers too large for float: retrain it with --scale standard")
+        raise TooLargeForFloat
     return values.astype(np.float32)
 
 

@@ -17,6 +17,7 @@ from svmkit.codegen.floating import EXP2_FLOAT, LOG2_E
 from svmkit.codegen.inputs import InputShift
 from svmkit.codegen.literals import float_bits, float_literal, initializer
 from svmkit.codegen.names import check_name, comment_text, macro_words, string_literal, utf8
+from svmkit.codegen.overflow import TooLargeForFloat, overflow_as
 from svmkit.codegen.plan import Plan
 from svmkit.codegen.selftest import CHECKSUM_FACTOR, checksum, known_answers
 from svmkit.codegen.sizes import CPUS, estimate, unrolling
@@ -56,6 +57,7 @@ def fingerprint(model: Model) -> int:
     return zlib.crc32(content, zlib.crc32(utf8("\n".join([kernel.name, model.rule, *model.class_names]))))
 
 
+@overflow_as(TooLargeForFloat)
 def render(plan: Plan, name: str = "model") -> str:
     """The header, however well or badly it agrees with the model."""
     check_name(name)

@@ -23,6 +23,8 @@ def floor_log2(value: float) -> int:
 
 
 def rounded(values: Array) -> Array:
+    if not np.all(np.abs(values) < 2.0**63):
+        raise OverflowError("a number does not fit 64 bits")
     whole: Array = np.rint(values).astype(np.int64)
     return whole
 

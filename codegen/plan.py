@@ -9,6 +9,7 @@ from svmkit.codegen.fixed import FixedPlan
 from svmkit.codegen.floating import FloatPlan, float_plan
 from svmkit.codegen.formats import DoesNotFit, Recipe, fixed_plan
 from svmkit.codegen.inputs import InputShift
+from svmkit.codegen.overflow import TooLargeForFloat, overflow_as
 from svmkit.codegen.probes import probe_rows, relative_error
 from svmkit.codegen.terms import is_compact, linear_form
 from svmkit.errors import SvmkitError
@@ -27,6 +28,7 @@ _FEW_SCORES = 16  # with more, 32-bit sums are tried first for the sake of RAM
 _WORTH_THE_COST = 0.5  # a dearer recipe must cut the error to this share
 
 
+@overflow_as(TooLargeForFloat)
 def make_plan(model: Model, precision: Precision | None = None, input_shift: InputShift = None) -> Plan:
     """The cheapest plan in this precision that is accurate, or else the most accurate. The model alone decides it."""
     if model.kernel.name == "custom":
@@ -51,7 +53,7 @@ def make_plan(model: Model, precision: Precision | None = None, input_shift: Inp
     for recipe in _recipes(model, precision):
         if recipe.wide and least <= _GOOD_ENOUGH_FOR_NARROW:
             break
-        with contextlib.suppress(DoesNotFit):
+        with contextlib.suppress(DoesNotFit), overflow_as(DoesNotFit):
             plan = fixed_plan(model, recipe, largest_score, input_shift)
             error = relative_error(model, wanted, plan.scores(rows))
             if error <= _GOOD_ENOUGH:

@@ -7,6 +7,8 @@ from svmkit.model import Model
 from svmkit.types import Array
 
 MAX_DEGREE = 100
+_LARGEST = 1e102  # above any reading that training takes, and a product of three is still finite
+_FORMULATIONS = {"classify": ("c-svc", "nu-svc"), "regress": ("epsilon-svr", "nu-svr"), "novelty": ("one-class",)}
 _RULES = {"classify": ("sign", "vote", "argmax"), "regress": ("value",), "novelty": ("sign",)}
 
 
@@ -25,6 +27,8 @@ def check_model(model: Model) -> None:
 
     require("rule", model.rule in _RULES[model.task], {"sign": k == 2, "value": k == 0}.get(model.rule, k >= 2))
     require("classes", model.classes.shape == (k,))
+    require("record", model.record.formulation in (None, *_FORMULATIONS[model.task]))
+    require("record", len(model.record.class_weights) in (0, k))
     require("kernel", 0 <= model.kernel.degree <= MAX_DEGREE, model.kernel.gamma >= 0)
     require("features", d > 0, shaped((d,), "f", features.low, features.high))
     require("features", shaped((d,), "b", features.whole, features.had_gaps), np.all(features.low <= features.high))
@@ -47,6 +51,11 @@ def check_model(model: Model) -> None:
     )
     require("alphas", np.all((alphas.columns >= 0) & (alphas.columns < n)))
     require("alphas", np.all(np.diff(alphas.rows * n + alphas.columns) > 0))
+    numbers = [features.low, features.high, *vars(transform).values(), model.vectors, alphas.values, model.intercepts]
+    numbers += vars(model.calibration).values() if model.calibration else []
+    require("transform", np.all((transform.factor == 0) | (np.abs(transform.factor) > 1 / _LARGEST)))
+    if any(isinstance(part, np.ndarray) and _reach(part) > _LARGEST for part in numbers):
+        raise ValueError(f"it holds a number beyond {_LARGEST:g}")
     if model.vector_labels is not None and k:
         require("vector labels", np.isin(model.vector_labels, np.arange(k)).all())
     if model.check_rows is not None:
@@ -56,6 +65,14 @@ def check_model(model: Model) -> None:
     if model.window is not None:
         model.window.check()
         require("window", model.window.feature_names == features.names)
+    layout, n_inputs = model.layout, d if model.window is None else len(model.window.axes)
+    positions = [*layout.feature_positions, *([] if layout.label_position is None else [layout.label_position])]
+    require("layout", len(layout.feature_positions) in (0, n_inputs), len(set(positions)) == len(positions))
+    require("layout", all(1 <= position <= layout.n_columns for position in positions))
     if model.check_windows is not None:
         shape = () if model.window is None else (len(model.check_windows), model.window.length, len(model.window.axes))
         require("check windows", shaped(shape, "f", model.check_windows))
+
+
+def _reach(values: Array) -> float:
+    return float(max(values.max(initial=0), -values.min(initial=0)))

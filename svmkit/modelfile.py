@@ -72,9 +72,10 @@ def from_bytes(content: bytes, name: str = "the model") -> Model:
         raise SvmkitError(f"{name} is damaged (its checksum is wrong): copy it again, or retrain")
     try:
         text = zlib.decompressobj().decompress(body[:description_bytes], MAX_DESCRIPTION_BYTES)
-        model: Model = _restore(json.loads(text), Model, body[description_bytes:])
+        with np.errstate(invalid="raise", over="raise"):  # for values that their declared type cannot hold
+            model: Model = _restore(json.loads(text), Model, body[description_bytes:])
         check_model(model)
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError, zlib.error) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, zlib.error) as error:
         raise SvmkitError(f"{name} is not a valid model ({error}): retrain it") from None
     return model
 
@@ -136,7 +137,7 @@ def _restore(value: Any, wanted: Any, arrays: memoryview) -> Any:
 
 
 def _restore_array(entry: dict[str, Any], arrays: memoryview) -> Array:
-    if entry["stored"] not in _STORED_TYPES or min(entry["shape"]) < 0:
+    if entry["stored"] not in _STORED_TYPES or len(entry["shape"]) > 3 or min(entry["shape"]) < 0:
         raise ValueError("an array has an unknown type or shape")
     stored = np.frombuffer(arrays, "<" + entry["stored"], math.prod(entry["shape"]), entry["at"])
     if not np.isfinite(stored).all():
@@ -148,4 +149,9 @@ def _restore_labels(entry: dict[str, Any]) -> Array:
     label_type = np.dtype(entry["type"])
     if label_type.kind not in "biufUSOM" or label_type.itemsize > 16:
         raise ValueError("the labels have an unknown type")
-    return np.array(entry["values"], dtype=label_type)
+    values = entry["values"]
+    if not all(isinstance(label, str | int | float) for label in values):
+        raise ValueError("a label is neither text nor a number")
+    if len(values) * max((len(str(label)) for label in values), default=0) > MAX_DESCRIPTION_BYTES:
+        raise ValueError("the labels are too long")  # NumPy pads each to the longest
+    return np.array(values, dtype=label_type)

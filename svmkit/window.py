@@ -13,6 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from svmkit.errors import SvmkitError
+from svmkit.scaling import FARTHEST
 from svmkit.types import Array
 
 FEATURES = ("mean", "std", "min", "max", "mad", "crossings", "rms", "crest", "segments", "bands")
@@ -214,11 +215,12 @@ def _parse_features(texts: Sequence[str]) -> dict[str, int]:
 
 def _shifts_and_floors(samples: Array) -> tuple[Array, Array]:
     """The finest levels that reach a whole range beyond each side of the samples' range, rare spikes aside."""
+    samples = np.clip(samples, -FARTHEST, FARTHEST)  # still refused as too large, but with no overflow on the way
     low, high = np.quantile(samples, [0.0005, 0.9995], axis=0, method="nearest")
     flat = low == high
     low, high = np.where(flat, samples.min(axis=0), low), np.where(flat, samples.max(axis=0), high)
     centre = low / 2 + high / 2
     span = 3 * np.where(high > low, high - low, np.maximum(np.abs(centre), 1.0))
     step = np.maximum(span / TOP_LEVEL, np.abs(centre) / (_MOST_STEPS - TOP_LEVEL))
-    shifts = np.minimum(np.floor(-np.log2(step)), _MAX_SHIFT).astype(np.int64)
+    shifts = np.floor(-np.log2(np.maximum(step, 2.0**-_MAX_SHIFT))).astype(np.int64)
     return shifts, np.rint(np.ldexp(centre, shifts)).astype(np.int64) - (TOP_LEVEL + 1) // 2

@@ -35,6 +35,7 @@ def made_up(task="classify", rule="vote", n_classes=3, kernel="rbf", extras=True
     rows, n_scores = np.arange(0, 150, 13), count_scores(rule, n_classes)
     alphas = random.normal(size=(n_scores, len(rows))) * (random.random((n_scores, len(rows))) < 0.7)
     names = ("normal", "anomaly") if task == "novelty" else tuple("abcd"[:n_classes])
+    formulation = {"classify": "c-svc", "regress": "nu-svr", "novelty": "one-class"}[task]
     model = Model(
         task=task,
         rule=rule,
@@ -46,7 +47,9 @@ def made_up(task="classify", rule="vote", n_classes=3, kernel="rbf", extras=True
         intercepts=random.normal(size=n_scores) / 4,
         classes=np.array(names),
         class_names=names,
-        record=Record("trained", 150, "c-svc", 10.0, 0.5, 0.1, 1e-3, (1.0, 2.5, 1.0), (5, 70000), 1e-4, -3.25, False),
+        record=Record(
+            "trained", 150, formulation, 10.0, 0.5, 0.1, 1e-3, (2.5,) * n_classes, (5, 70000), 1e-4, -3.25, False
+        ),
     )
     if not extras:
         return model
@@ -67,7 +70,8 @@ def windowed():
     samples = np.random.default_rng(0).normal(size=(3, 8, 2))
     window = Window.of(samples, ["ax", "ay"], 8, 4, ["std", "max"], 100.0)
     features = replace(made_up().features, names=window.feature_names)
-    return replace(made_up(), features=features, window=window, check_windows=samples)
+    layout = Layout(True, "species", 5, (1, 2), 5)
+    return replace(made_up(), features=features, layout=layout, window=window, check_windows=samples)
 
 
 def assert_same(first, second):
@@ -257,6 +261,16 @@ def changed(path, value):
         ("alphas.n_vectors", 3),
         ("calibration.slopes.shape", [1]),
         ("check_rows.shape", [4, 3]),
+        ("record.formulation", "other"),
+        ("record.formulation", "one-class"),
+        ("record.class_weights", [1]),
+        ("layout.label_position", 2**31),
+        ("layout.label_position", 1),
+        ("layout.feature_positions", [1, 10**30]),
+        ("layout.feature_positions", [1]),
+        ("vectors.shape", [10**4000] * 1000),
+        ("classes.values", [["a"], ["b"], ["c"]]),
+        ("classes.values", ["a" * 10**6] + [""] * 10**6),
         ("window", ABSENT),
         ("window.length", 9),
         ("window.hop", 0),
@@ -275,6 +289,7 @@ def test_values_that_do_not_fit_are_refused():
         replace(model, alphas=replace(alphas, columns=alphas.columns[::-1])),
         replace(model, alphas=replace(alphas, starts=alphas.starts[::-1])),
         replace(model, intercepts=np.array([0, np.nan, 0])),
+        replace(model, vectors=model.vectors * 1e200),
         replace(model, vector_labels=model.vector_labels + 1),
         replace(model, features=replace(model.features, low=model.features.high + 1)),
     ):

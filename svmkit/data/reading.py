@@ -28,6 +28,7 @@ from svmkit.window import Window
 __all__ = ["ReadOptions", "find_class", "read_for_model", "read_training"]
 
 
+@np.errstate(over="ignore")  # in the steps between readings near 1e308, which say nothing about a column
 def read_training(sources: Sources, options: ReadOptions | None = None) -> Dataset:
     """Read files, folders or patterns, and decide the label, the features and the task."""
     options = options or ReadOptions()
@@ -45,7 +46,7 @@ def read_training(sources: Sources, options: ReadOptions | None = None) -> Datas
         label_name=table.header[roles.label] or None if table.header and roles.label is not None else None,
         label_position=None if roles.label is None else roles.label + 1,
         feature_positions=tuple(column + 1 for column in roles.features),
-        n_columns=table.used_width,
+        n_columns=max(table.used_width, (roles.label or 0) + 1),
         missing=markers,
     )
     X = numbers_of(table, roles.features, markers)
@@ -72,6 +73,7 @@ def read_training(sources: Sources, options: ReadOptions | None = None) -> Datas
     return replace(data, notes=notes + rate_warning(recordings, window))
 
 
+@np.errstate(over="ignore")
 def read_for_model(
     sources: Sources,
     model: Model,
@@ -89,6 +91,8 @@ def read_for_model(
     options = options or ReadOptions()
     markers = (*model.layout.missing, *(options.missing or ()))
     window = model.window
+    if window is None and options.hop is not None:
+        raise SvmkitError("--hop is for a model that was trained with --window, and this one was not: leave it out")
     wanted = model.features.names if window is None else window.axes
     table = read_table(sources, options.sheet, markers, sparse_indices(wanted))
     roles = model_roles(table, model, wanted, options, need_label is not False)

@@ -24,6 +24,7 @@ Sources = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TABLES = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".log", ".svm", ".libsvm", "", *_WORKBOOKS)
 _BLOCK_BYTES = 2**22
+_DAMAGE = (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 _NOT_DATA = ("readme", "license", "licence", "makefile")
 # Latin-1 takes the bytes that no other encoding does, such as a board's boot noise at the wrong baud rate.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "latin_1"]
@@ -64,7 +65,9 @@ def decode(content: bytes) -> str:
 def reading(name: str) -> Iterator[None]:
     try:
         yield
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except SvmkitError:
+        raise
+    except _DAMAGE as error:
         raise SvmkitError(f"cannot unpack {name} ({error}): copy it again, or unpack it yourself") from None
     except OSError as error:
         raise SvmkitError(f"cannot read {name}: {error.strerror or error}") from None

@@ -25,7 +25,10 @@ def sheet_text(name: str, content: bytes, sheet: str | None) -> tuple[str, str]:
         kind = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
         visible = [entry.name for entry in book.sheets_metadata if (entry.typ, entry.visible) == kind]
         sheets = {title: _rows(book.get_sheet_by_name(title, load_merged_cells=False)) for title in visible}
-    except CalamineError as error:
+    except BaseException as error:
+        # Some damage makes calamine's Rust code panic, and the class of that exception cannot be imported.
+        if not isinstance(error, CalamineError | OverflowError) and type(error).__name__ != "PanicException":
+            raise
         raise SvmkitError(f"cannot read {name} as a workbook ({error}): save it again as .xlsx or CSV") from None
     if not sheets:
         raise SvmkitError(f"{name} has no visible sheet: name one with --sheet")
@@ -58,7 +61,8 @@ def _find(name: str, titles: list[str], wanted: str) -> str:
 
 def _rows(sheet: CalamineSheet) -> list[list[str]]:
     above: list[list[str]] = [[]] * (sheet.start[0] if sheet.start else 0)  # so that line numbers are the sheet's
-    return above + [[_cell(value) for value in row] for row in sheet.to_python(preserve_errors=True)]
+    rows = sheet.to_python(preserve_errors=True)
+    return above + [[_cell(value) for value in row] if row.count("") < len(row) else [] for row in rows]
 
 
 def _cell(value: object) -> str:

@@ -13,6 +13,7 @@ from typing import TextIO
 import numpy as np
 
 from svmkit.consistency import MAX_DEGREE
+from svmkit.data.cells import shown
 from svmkit.data.limits import MAX_CLASSES, MAX_COLUMNS
 from svmkit.errors import SvmkitError
 from svmkit.kernel import Kernel
@@ -135,7 +136,7 @@ def read_ranges(path: str | os.PathLike[str]) -> RangeText:
             target = (*_interval(lines.take()), *_interval(lines.take()))
             section = lines.take()
         if section != ["x"]:
-            raise ValueError(f"expected x, not {section[0]!r:.40}")
+            raise ValueError(f"expected x, not {shown(section[0])}")
         lower, upper = _interval(lines.take())
         ranges: dict[int, list[float]] = {}
         for index, *ends in lines:
@@ -161,7 +162,7 @@ def _read_header(lines: _Lines) -> tuple[str, KernelName, dict[str, list[float]]
         elif key in _NUMBER_KEYS:
             numbers[key] = _numbers(values, len(values))
         else:
-            raise ValueError(f"{key!r:.40} is no part of a LIBSVM model")
+            raise ValueError(f"{shown(key)} is no part of a LIBSVM model")
     if words.get("kernel_type") == "precomputed":
         raise SvmkitError("a precomputed kernel leaves no vectors in the file: train it with svm-train -t 0 to 3")
     for key, known in (("svm_type", FORMULATIONS), ("kernel_type", KERNELS)):
@@ -189,7 +190,7 @@ def _read_vectors(lines: _Lines, count: int, width: int) -> tuple[Array, Array, 
         for word in words[width:]:
             entry = _ENTRY.fullmatch(word)
             if not entry or (index := _feature_index(entry[1])) <= previous:
-                raise ValueError(f"expected index:value with a rising index, not {word!r:.40}")
+                raise ValueError(f"expected index:value with a rising index, not {shown(word)}")
             indices.append(previous := index)
             values.append(_number(entry[2]))
         lengths.append(len(words) - width)
@@ -239,5 +240,5 @@ def _number(word: str) -> float:
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
-        raise ValueError(f"{word!r:.40} is not a finite number")
+        raise ValueError(f"{shown(word)} is not a finite number")
     return value

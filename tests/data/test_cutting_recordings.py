@@ -8,7 +8,7 @@ import pytest
 import svmkit
 from svmkit.data.reading import ReadOptions, read_for_model, read_training
 from svmkit.errors import SvmkitError
-from tests.support import public_data, run
+from tests.support import ROOT, public_data, run
 
 
 def log(count, first=0, step=10, label=None, header="timestamp,n,noise"):
@@ -104,3 +104,9 @@ def test_the_commands_work_from_raw_samples(tmp_path):
 def test_public_gestures_are_read_as_they_are(name, windows):
     data = read_training(public_data(f"recordings/{name}"), ReadOptions(window=119))
     assert (data.windows.shape, len(set(data.groups))) == ((windows, 119, 6), windows)
+
+
+def test_a_hop_is_refused_for_a_model_without_windows():
+    model = svmkit.load(ROOT / "models" / "iris_example.svmk")
+    with pytest.raises(svmkit.SvmkitError, match="--hop is for"):
+        read_for_model(ROOT / "models" / "iris.csv", model, ReadOptions(hop=3))

@@ -8,6 +8,7 @@ import numpy as np
 
 from svmkit.codegen.plan import Plan, make_plan
 from svmkit.codegen.sizes import flash_bound
+from svmkit.data.cells import shown
 from svmkit.errors import SvmkitError
 from svmkit.features import as_numbers
 from svmkit.fitting.calibration import fit_calibration
@@ -136,7 +137,9 @@ def _usable_rows(model: Model, X: Any, y: Any, weights: Any = None, groups: Any 
     else:
         truth, unseen = true_classes(model, np.asarray(y))
         if unseen:
-            raise SvmkitError(f"the model has no class {unseen[0]!r:.40}: check --label, or train again on this data")
+            raise SvmkitError(
+                f"the model has no class {shown(str(unseen[0]))}: check --label, or train again on this data"
+            )
     broken = ~np.isfinite(X) if model.task == "novelty" else np.isinf(X)
     usable = np.flatnonzero((weights > 0) & ~broken.any(axis=1))
     if not len(usable):
