@@ -14,7 +14,7 @@ from svmkit.codegen.probes import probe_rows, relative_error
 from svmkit.codegen.terms import is_compact, linear_form
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
-from svmkit.types import Precision
+from svmkit.types import Array, Precision
 
 Plan: TypeAlias = FloatPlan | FixedPlan
 
@@ -23,6 +23,7 @@ UNKNOWN_REACH = 1e9
 
 _GOOD_ENOUGH = 0.005  # relative error in the deciding score
 _GOOD_ENOUGH_FOR_NARROW = 0.007  # since wide arithmetic is several times slower
+_CHANGED_BY_CHANCE = 0.015  # the share of labels that a good plan may change on a few hundred rows
 _WILD = 16  # a score this many times a large one is an outlier's, and may saturate
 _FEW_SCORES = 16  # with more, 32-bit sums are tried first for the sake of RAM
 _WORTH_THE_COST = 0.5  # a dearer recipe must cut the error to this share
@@ -55,7 +56,7 @@ def make_plan(model: Model, precision: Precision | None = None, input_shift: Inp
             break
         with contextlib.suppress(DoesNotFit), overflow_as(DoesNotFit):
             plan = fixed_plan(model, recipe, largest_score, input_shift)
-            error = relative_error(model, wanted, plan.scores(rows))
+            error = _error(model, wanted, plan.scores(rows))
             if error <= _GOOD_ENOUGH:
                 return plan
             if error < _WORTH_THE_COST * least:
@@ -63,6 +64,12 @@ def make_plan(model: Model, precision: Precision | None = None, input_shift: Inp
     if best is None:
         raise DoesNotFit
     return best
+
+
+def _error(model: Model, wanted: Array, got: Array) -> float:
+    """Where many rows are near-ties, as between classes that overlap, even a small error changes many labels."""
+    changed = 0.0 if model.rule == "value" else float(np.mean(model.decide(got) != model.decide(wanted)))
+    return max(relative_error(model, wanted, got), changed if changed > _CHANGED_BY_CHANCE else 0.0)
 
 
 def _recipes(model: Model, precision: Literal["int16", "int8"]) -> list[Recipe]:

@@ -60,7 +60,7 @@ def typical_margin(model: Model, scores: Array) -> float:
 
 
 def relative_error(model: Model, wanted: Array, got: Array) -> float:
-    """The mean error in the deciding score, as a share of a typical one. Fewer labels than this share change."""
+    """The mean error in the deciding score, as a share of a typical one. As a rule, fewer labels than this change."""
     answers = model.decide(wanted)
     exact = margins(model, wanted, answers)
     with np.errstate(invalid="ignore"):

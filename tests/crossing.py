@@ -215,6 +215,8 @@ def sweep(seeds, folder):
         try:
             for message in cross(case, folder).values():
                 sys.stdout.write(f"refused {case}: {message}\n")
+        except svmkit.SvmkitError as error:
+            sys.stdout.write(f"refused {case}: {error}\n")
         except Exception:
             sys.stdout.write(f"FAULT {case}\n{traceback.format_exc(-2)}\n")
 

@@ -13,7 +13,6 @@ import json
 import random
 import struct
 import sys
-import tempfile
 import traceback
 import warnings
 import zipfile
@@ -264,9 +263,8 @@ def main(target, seconds="60"):
         import svmkit.modelfile  # noqa: F401
 
     read, seeds, change = TARGETS[target]
-    folder, seen = Path(tempfile.mkdtemp()), set()
-    FINDINGS.mkdir(parents=True, exist_ok=True)
-    (corpus := folder / "corpus").mkdir()
+    folder, seen = FINDINGS / target, set()
+    (corpus := folder / "corpus").mkdir(parents=True, exist_ok=True)  # a later run goes on from it
     for number, seed in enumerate(seeds()):
         (corpus / str(number)).write_bytes(seed)
 

@@ -33,3 +33,9 @@ def test_a_polynomial_on_badly_scaled_windows_is_refused_with_a_remedy(seed, ref
     messages = cross(Case.of(seed, awkward=True), tmp_path)
     assert set(messages) == refused
     assert all(("retrain" if "float" in refused else "use --precision float") in text for text in messages.values())
+
+
+@pytest.mark.parametrize("seed", [470, 507])
+def test_overlapping_classes_keep_their_labels_though_many_rows_are_near_ties(seed, tmp_path):
+    require_tools("cc", "gcc")
+    assert cross(Case.of(seed, awkward=True), tmp_path) == {}
