@@ -42,6 +42,8 @@ def read_sources(sources: Sources) -> Iterator[tuple[Source, bytes]]:
     seen: set[Path] = set()
     for argument in map(str, arguments):
         if argument == "-":
+            if sys.stdin is None:
+                raise SvmkitError("standard input is closed: pipe the rows in, or name a file")
             yield Source("standard input", PurePath()), _unpacked("standard input", sys.stdin.buffer)
             continue
         with reading(argument):

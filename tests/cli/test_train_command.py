@@ -165,3 +165,9 @@ def test_the_report_page_is_written(tmp_path):
     trained(tmp_path, IRIS, "--holdout", 0.3, "--probability", "--report", tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert all(words in page for words in ("versicolor", "int8", "Cross-validation"))
+
+
+def test_closed_standard_input_gets_one_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", None)
+    result = run("train", "-", "-o", tmp_path / "m.svmk")
+    assert (result.status, result.err) == (1, "error: standard input is closed: pipe the rows in, or name a file\n")
