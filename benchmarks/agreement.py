@@ -4,8 +4,8 @@ import numpy as np
 
 import svmkit
 from benchmarks.common import argument_parser, load_table, print_header, print_row, print_target, table_names
-from svmkit.codegen.agreement import checked_plan
 from svmkit.codegen.header import render
+from svmkit.codegen.plan.agreement import checked_plan
 from svmkit.device import rig
 from svmkit.device.calls import Calls
 

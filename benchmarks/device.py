@@ -11,9 +11,9 @@ from sklearn.svm import SVC
 
 import svmkit
 from benchmarks.common import argument_parser, geometric_mean, load_table, print_header, print_row, print_target
+from svmkit.codegen.cost import cost
 from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
-from svmkit.codegen.sizes import estimate
 from svmkit.device import rig
 from svmkit.device.calls import Calls
 from svmkit.device.tools import TooLarge
@@ -167,7 +167,7 @@ def print_size_targets(cases, linear_cases):
                 for run in runs[precision][:1]:  # at -Os, as export states it
                     where = f"{case.name}, {precision}, {cpu}"
                     spare_ram.append((run.ram - 4 * (case.model.n_features + case.model.n_scores), where))
-                    size = estimate(plan, cpu)
+                    size = cost(plan, cpu)
                     for what, stated, measured in ("flash", size.flash, run.flash), ("RAM", size.ram, run.ram):
                         note = f"{where}: {what} stated {stated:,}, measured {measured:,}"
                         misses.append((abs(stated - measured) / max(0.1 * measured, 300), note))

@@ -15,8 +15,8 @@ import svmkit
 from benchmarks import common
 from svmkit.kernel import Kernel
 from svmkit.solver.formulations import one_class
-from svmkit.solver.running import Limits
-from svmkit.solver.solving import Solver
+from svmkit.solver.runner import Limits
+from svmkit.solver.strategy import Solver
 
 IRIS = Path(__file__).parent.parent / "models" / "iris.csv"
 PEER_SCRIPT = "from sklearn import datasets, svm; svm.SVC().fit(*datasets.load_iris(return_X_y=True))"

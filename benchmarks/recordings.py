@@ -13,12 +13,13 @@ import svmkit
 from benchmarks.common import print_header, print_row, print_target
 from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
-from svmkit.codegen.sizes import CPUS
-from svmkit.data.reading import ReadOptions, read_training
+from svmkit.data.options import ReadOptions
+from svmkit.data.reading import read_training
 from svmkit.device import rig
 from svmkit.device.calls import Calls
-from svmkit.fitting.splits import folds, holdout
-from svmkit.window import DEFAULT_FEATURES, Window
+from svmkit.fitting.splits import Splitter
+from svmkit.signals.window import DEFAULT_FEATURES, Window
+from svmkit.targets import CHIPS
 
 LENGTH, HELD_OUT = 150, 0.3
 FEATURE_SETS = (
@@ -45,7 +46,7 @@ def train(wand, seed, *options):
 def novelty(data, seed, false_alarm):
     """The shares of gestures, and of unseen idle recordings, that a model of idle recordings flags."""
     idle = data.take(data.y == "_idle")
-    kept, held = holdout(idle.X, None, HELD_OUT, groups=idle.groups, seed=seed)
+    kept, held = Splitter.of("novelty", idle.X, None, idle.groups, seed).holdout(HELD_OUT)
     window = Window.of(idle.windows[kept], data.window.axes, LENGTH, novelty=True)
     model = svmkit.train(window.extract(idle.windows[kept]), task="novelty", false_alarm=false_alarm, seed=seed)
     gestures = data.windows[np.isin(data.y, ["alpha", "beta", "gamma"])]
@@ -81,9 +82,9 @@ def print_devices(full, small, windows):
     print_header("Model", "Core", "Agreement, %", "Flash", "RAM", "Instructions (AVR: cycles) a window")
     worst = 100
     for name, model, precision, cpus in (
-        ("full", full, "float", CPUS[:3]),
-        ("full", full, "int16", CPUS),
-        ("8 kB", small, None, CPUS),
+        ("full", full, "float", CHIPS[:3]),
+        ("full", full, "int16", CHIPS),
+        ("8 kB", small, None, CHIPS),
     ):
         plan = make_plan(model, precision)
         for cpu in cpus:
@@ -96,13 +97,13 @@ def print_devices(full, small, windows):
 
 def print_features(data):
     """Cross-validation on the training recordings alone."""
-    data = data.take(holdout(data.X, data.y, HELD_OUT, groups=data.groups)[0])
+    data = data.take(Splitter.of("classify", data.X, data.y, data.groups, 0).holdout(HELD_OUT)[0])
     print_header("--features", "Features", "Cross-validation, %")
     for features in FEATURE_SETS:
         X = Window.of(data.windows, data.window.axes, LENGTH, features=[features]).extract(data.windows)
         hits = []
         for seed in range(3):
-            fold = folds(X, data.y, 5, groups=data.groups, seed=seed)
+            fold = Splitter.of("classify", X, data.y, data.groups, seed).folds(5)
             for held in (fold == index for index in range(5)):
                 model = svmkit.train(X[~held], data.y[~held], C=10, gamma=1 / X.shape[1])
                 hits += list(model.predict(X[held]) == data.y[held])

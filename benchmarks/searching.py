@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 import svmkit
 from benchmarks import common
-from svmkit.fitting.splits import folds
+from svmkit.fitting.splits import Splitter
 
 
 def grid_for(table):
@@ -22,7 +22,9 @@ def grid_for(table):
 def peer_search(table):
     grid = {f"svc__{name}": values for name, values in grid_for(table).items()}
     pipeline = make_pipeline(StandardScaler(), SVC(cache_size=2000))
-    return GridSearchCV(pipeline, grid, cv=PredefinedSplit(folds(table.X, table.y, 5)), n_jobs=2).fit(table.X, table.y)
+    return GridSearchCV(
+        pipeline, grid, cv=PredefinedSplit(Splitter.of(table.task, table.X, table.y, None, 0).folds(5)), n_jobs=2
+    ).fit(table.X, table.y)
 
 
 def accuracy(model, table):

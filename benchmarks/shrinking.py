@@ -9,7 +9,7 @@ import svmkit
 from benchmarks.common import argument_parser, best_time, load_table, print_header, print_row, print_target
 from svmkit.device import rig
 from svmkit.device.calls import Calls
-from svmkit.modelfile import to_bytes
+from svmkit.model.file import to_bytes
 
 NINE = ["digits", "spam", "satimage", "phoneme", "svmguide1", "gesture", "drybean", "bearing", "eeg"]
 BUDGETS = (4096, 16384)

@@ -2,49 +2,36 @@
 
 import re
 import zlib
+from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import count
 from pathlib import Path
-from typing import Any
 
 import jinja2
 import numpy as np
 
 from svmkit import __version__
-from svmkit.codegen import integers
-from svmkit.codegen.agreement import checked_plan
-from svmkit.codegen.fixed import FixedPlan
-from svmkit.codegen.floating import EXP2_FLOAT, LOG2_E
-from svmkit.codegen.inputs import InputShift
+from svmkit.codegen.cost import cost
 from svmkit.codegen.literals import float_bits, float_literal, initializer
 from svmkit.codegen.names import check_name, comment_text, macro_words, string_literal, utf8
-from svmkit.codegen.overflow import TooLargeForFloat, overflow_as
 from svmkit.codegen.plan import Plan
-from svmkit.codegen.selftest import CHECKSUM_FACTOR, checksum, known_answers
-from svmkit.codegen.sizes import CPUS, estimate, unrolling
-from svmkit.codegen.tables import Table, other_tables, prediction_tables, table
-from svmkit.codegen.window import WindowPlan, window_tables
-from svmkit.decision import MAX_LOG_ODDS, WINNER_LEAD
+from svmkit.codegen.plan.outline import Outline
+from svmkit.codegen.plan.overflow import TooLargeForFloat, overflow_as
+from svmkit.codegen.plan.tables import CHECKSUM_FACTOR, CTable, checksum, other_tables, prediction_tables, table
+from svmkit.codegen.plan.window import WindowPlan, window_tables
+from svmkit.codegen.reference import integers
+from svmkit.codegen.reference.fixed import FixedPlan
+from svmkit.codegen.reference.floating import EXP2_FLOAT, LOG2_E
+from svmkit.codegen.selftest import known_answers
 from svmkit.model import Model
-from svmkit.types import Precision
+from svmkit.model.decision import MAX_LOG_ODDS, WINNER_LEAD
+from svmkit.signals.window import TOP_LEVEL
+from svmkit.targets import CHIPS, CORES
+from svmkit.types import Array
 
-_LARGEST_AVR = 256 * 1024
-
-
-def export_c(
-    model: Model,
-    precision: Precision | None = None,
-    name: str = "model",
-    *,
-    data: Any = None,
-    input_shift: InputShift = None,
-) -> str:
-    """The text of a C header for `model`. Raises `SvmkitError` if its answers would be materially wrong.
-
-    `precision` defaults to the one that a shrunk model remembers, else float. `data` holds rows to check the answers
-    on. `input_shift` pins the `_fixed` calls' input format, for every feature or by name.
-    """
-    check_name(name)
-    return render(checked_plan(model, precision, data, input_shift)[0], name)
+_LARGEST_AVR = max(core.flash for core in CORES.values() if core.family == "avr")
+_MOST_LISTED = 32  # rows of a table in the banner
+_MOST_DEFINED = 64  # a longer list of constants is packed into an enum, at the end of the header
 
 
 def fingerprint(model: Model) -> int:
@@ -61,46 +48,89 @@ def fingerprint(model: Model) -> int:
 def render(plan: Plan, name: str = "model") -> str:
     """The header, however well or badly it agrees with the model."""
     check_name(name)
-    model = plan.model
-    tables = [*prediction_tables(plan), *other_tables(plan), *window_tables(plan), *_label_tables(model)]
-    checked = [entry.name for entry in tables]
-    total = checksum(tables)
-    tables += known_answers(plan)
-    fits_avr = sum(entry.values.nbytes for entry in tables) < _LARGEST_AVR
-    return (
-        _environment()
-        .get_template("header.h.jinja")
-        .render(
-            name=name,
-            NAME=name.upper(),
-            version=__version__,
-            plan=plan,
-            sampling=WindowPlan.of(plan),
-            model=model,
-            kernel=plan.kernel,
-            fixed=isinstance(plan, FixedPlan),
-            tables={entry.name: entry for entry in tables},
-            paged=[entry.name for entry in tables if fits_avr and entry.values.size > entry.page],
-            fits_avr=fits_avr and (plan.kernel is None or _named(tables, "vector").page >= model.transform.n_outputs),
-            long_indices=max(entry.values.size for entry in tables) > 65535,
-            checked=checked,
-            checksum=total,
-            fingerprint=fingerprint(model),
-            sizes={cpu: estimate(plan, cpu) for cpu in CPUS},
-            unrolling=unrolling(plan),
-            features=_feature_lines(plan),
-            classes=list(zip(macro_words(model.class_names), model.class_names, strict=True)),
-            label_size=max((len(utf8(label)) for label in model.class_names), default=0) + 1,
-            pinned=_pinned_options(plan),
-        )
+    model, outline, sampling = plan.model, Outline.of(plan), WindowPlan.of(plan)
+    checked = [*prediction_tables(plan), *other_tables(plan), *window_tables(plan), *_label_tables(model)]
+    tables = {entry.name: entry for entry in (*checked, *known_answers(plan))}
+    fits_avr = sum(entry.values.nbytes for entry in tables.values()) < _LARGEST_AVR
+    constants = _constants(plan, sampling)
+    template = _environment().get_template("header.h.jinja")
+    return template.render(
+        name=name,
+        NAME=name.upper(),
+        version=__version__,
+        plan=plan,
+        model=model,
+        outline=outline,
+        kernel=plan.kernel,
+        sampling=sampling,
+        tables=tables,
+        paged=[entry.name for entry in tables.values() if fits_avr and entry.values.size > entry.page],
+        fits_avr=fits_avr and (plan.kernel is None or tables["vector"].page >= outline.dimensions),
+        index_type="uint32_t" if max(entry.values.size for entry in tables.values()) > 65535 else "unsigned int",
+        checked=checked,
+        checksum=checksum(checked),
+        fingerprint=fingerprint(model),
+        costs={cpu: cost(plan, cpu) for cpu in CHIPS},
+        feature_list=_listing(_feature_columns(plan)),
+        axis_list=sampling and _listing(_axis_columns(sampling, outline.fixed)),
+        defined={kind: values for kind, values in constants.items() if len(values) <= _MOST_DEFINED},
+        enumerated={kind: values for kind, values in constants.items() if len(values) > _MOST_DEFINED},
+        last_class=macro_words(model.class_names)[-1:],
+        label_size=max((len(utf8(label)) for label in model.class_names), default=0) + 1,
+        pinned=_pinned_options(plan),
     )
 
 
-def _named(tables: list[Table], name: str) -> Table:
-    return next(entry for entry in tables if entry.name == name)
+def _constants(plan: Plan, sampling: WindowPlan | None) -> dict[str, dict[str, int]]:
+    """For each kind, NAME_<kind>_<word> and its value."""
+    model = plan.model
+    lists: dict[str, tuple[Sequence[str], Iterable[int]]] = {"CLASS": (model.class_names, count())}
+    if sampling is not None:
+        lists["AXIS"] = sampling.window.axes, count()
+        if isinstance(plan, FixedPlan):
+            lists["INPUT_SHIFT"] = sampling.window.axes, sampling.input_shifts
+    lists["FEATURE"] = model.features.names, count()
+    if isinstance(plan, FixedPlan):
+        lists["SHIFT"] = model.features.names, plan.inputs.shifts
+    return {
+        kind: dict(zip(macro_words(texts), values, strict=False)) for kind, (texts, values) in lists.items() if texts
+    }
 
 
-def _label_tables(model: Model) -> list[Table]:
+def _feature_columns(plan: Plan) -> dict[str, Sequence[object]]:
+    features = plan.model.features
+    columns = {"Feature": features.names, "Range in training": _ranges(features.low, features.high)}
+    if isinstance(plan, FixedPlan):
+        inputs = plan.inputs
+        ends = inputs.origin + inputs.step * np.array([inputs.low, inputs.high])
+        columns |= {"Shift": inputs.shifts.tolist(), "Saturates at": _ranges(*ends)}
+    return dict(columns)
+
+
+def _axis_columns(sampling: WindowPlan, fixed: bool) -> dict[str, Sequence[object]]:
+    window = sampling.window
+    ends = np.ldexp([window.floors, window.floors + TOP_LEVEL], -window.shifts)
+    shifts = {"Shift": sampling.input_shifts.tolist()} if fixed else {}
+    steps = [f"{2.0**-shift:.6g}" for shift in window.shifts]
+    return {"Axis": window.axes, "Rounded to": steps, **shifts, "Saturates at": _ranges(*ends)}
+
+
+def _ranges(lows: Array, highs: Array) -> Sequence[str]:
+    return [f"{low:.6g} to {high:.6g}" for low, high in zip(lows, highs, strict=True)]
+
+
+def _listing(columns: dict[str, Sequence[object]]) -> list[str]:
+    """The lines of a table in the banner. A long one shows only its start."""
+    total = len(next(iter(columns.values())))
+    kept = total if total <= _MOST_LISTED else _MOST_LISTED // 4
+    titled = {"Index": range(kept), **columns}.items()
+    cells = [[title, *(comment_text(str(cell)[:60]) for cell in column[:kept])] for title, column in titled]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in cells]
+    rest = [f"and {total - kept} more, which svmkit info --json lists with their ranges"] * (kept < total)
+    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)] + rest
+
+
+def _label_tables(model: Model) -> list[CTable]:
     if not model.class_names:
         return []
     texts = [utf8(label) + b"\0" for label in model.class_names]
@@ -110,45 +140,38 @@ def _label_tables(model: Model) -> list[Table]:
     ]
 
 
-def _feature_lines(plan: Plan) -> list[dict[str, Any]]:
-    features = plan.model.features
-    lines: list[dict[str, Any]] = [
-        {"word": word, "name": comment_text(name[:60]), "range": f"{low:.6g} to {high:.6g}"}
-        for word, name, low, high in zip(
-            macro_words(features.names), features.names, features.low, features.high, strict=True
-        )
-    ]
-    if isinstance(plan, FixedPlan):
-        inputs = plan.inputs
-        ends = inputs.origin + inputs.step * np.array([inputs.low, inputs.high])
-        for line, shift, low, high in zip(lines, inputs.shifts, *ends, strict=True):
-            line.update(shift=int(shift), saturation=f"{low:.6g} to {high:.6g}")
-    return lines
-
-
 def _pinned_options(plan: Plan) -> str:
     pins = plan.inputs.pins if isinstance(plan, FixedPlan) else None
     values = [str(pins)] if isinstance(pins, int) else [f"'{name}={shift}'" for name, shift in (pins or {}).items()]
     return "".join(f" --input-shift {comment_text(value)}" for value in values)
 
 
-def _load_template(file: str) -> str:
-    """Templates say `name_` and `NAME_` for the prefix, so that they read as C."""
-    source = (Path(__file__).parent / "templates" / file).read_text(encoding="utf-8")
-    return re.sub(r"\b(name|NAME)_", r"{{ \1 }}_", source)
+def _with_prefixes(source: str) -> str:
+    """So that they read as C, templates say `name_` and `NAME_` for the API, and `impl_` and `IMPL_` for the rest."""
+    source = re.sub(r"\b(name|NAME)_", r"{{ \1 }}_", source)
+    return re.sub(r"\bIMPL_", "{{ NAME }}_IMPL_", re.sub(r"\bimpl_", "{{ name }}_impl_", source))
+
+
+@jinja2.pass_context
+def _feature_code(context: jinja2.runtime.Context, source: str, feature: str) -> str:
+    """A piece of a window feature's C, filled in."""
+    window = context["model"].window
+    values = {"name": context["name"], "NAME": context["NAME"], "window": window, "count": window.counts.get(feature)}
+    return jinja2.Environment().from_string(_with_prefixes(source.strip())).render(values)
 
 
 @cache
 def _environment() -> jinja2.Environment:
+    folder = Path(__file__).parent / "templates"
     environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(_load_template),
+        loader=jinja2.FunctionLoader(lambda file: _with_prefixes((folder / file).read_text(encoding="utf-8"))),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        float=float_literal, bits=float_bits, initializer=initializer, string=string_literal, comment=comment_text
+        float=float_literal, bits=float_bits, initializer=initializer, string=string_literal, feature_code=_feature_code
     )
     environment.globals.update(
         integers=integers,

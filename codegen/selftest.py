@@ -1,20 +1,18 @@
-"""The known answers and the checksum that a header's `_self_test` compares with."""
+"""The known answers that a header's `_self_test` compares with."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from svmkit.codegen.floating import FloatPlan
 from svmkit.codegen.plan import Plan
-from svmkit.codegen.probes import margins, probe_rows
-from svmkit.codegen.tables import Table, table
-from svmkit.types import Array
+from svmkit.codegen.plan.probes import margins, probe_rows
+from svmkit.codegen.plan.tables import CTable, table
+from svmkit.codegen.reference.floating import FloatPlan
 
-CHECKSUM_FACTOR = 16777619  # odd, so a change in any one word changes the checksum
 _ROWS = 3
 
 
-def known_answers(plan: Plan) -> Iterator[Table]:
+def known_answers(plan: Plan) -> Iterator[CTable]:
     """Rows that are clear of any boundary, and of different classes where that can be."""
     model = plan.model
     rows = table("", "", probe_rows(model)).values
@@ -34,15 +32,3 @@ def known_answers(plan: Plan) -> Iterator[Table]:
     yield table("test_score", "Their scores.", scores)
     if model.rule != "value":
         yield table("test_class", "Their classes.", plan.predict(rows))
-
-
-def checksum(tables: Iterable[Table]) -> int:
-    """total = total * CHECKSUM_FACTOR + word, modulo 2^32, over each entry's 32-bit words, low word first."""
-    words = np.concatenate([_words(entry) for entry in tables])
-    powers = np.cumprod(np.r_[1, np.full(len(words) - 1, CHECKSUM_FACTOR)], dtype=np.uint32)
-    return int((words * powers[::-1]).sum(dtype=np.uint32))
-
-
-def _words(entry: Table) -> Array:
-    flat = entry.values.ravel()
-    return flat.astype(flat.dtype.newbyteorder("<")).view("<u4") if flat.itemsize >= 4 else flat.astype(np.uint32)

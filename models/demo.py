@@ -8,8 +8,8 @@ import numpy as np
 
 import svmkit
 from models.build import BUILT, HERE, RBF, build
-from svmkit.device.cores import CORES
 from svmkit.device.tools import find_compiler
+from svmkit.targets import CORES
 
 SCORE_TOLERANCE = 1e-4  # C computes in float and Python in double
 

@@ -17,14 +17,14 @@
  * IRIS_EXAMPLE_SHARED_TABLES in all of them and IRIS_EXAMPLE_DEFINE_TABLES in one.
  *
  * Index  Feature          Range in training
- *     0  sepal_length_cm  4.3 to 7.7
- *     1  sepal_width_cm   2 to 4.4
- *     2  petal_length_cm  1 to 6.7
- *     3  petal_width_cm   0.1 to 2.5
+ * 0      sepal_length_cm  4.3 to 7.7
+ * 1      sepal_width_cm   2 to 4.4
+ * 2      petal_length_cm  1 to 6.7
+ * 3      petal_width_cm   0.1 to 2.5
  * Readings saturate at +-4.79e+14.
  *
  * Bytes for iris_example_predict, estimated for GCC at -Os:
- *     Core               Flash   Stack
+ *     Core               Flash     RAM
  *     cortex-m0plus       4484     111
  *     cortex-m4f          1549      95
  *     rv32imc             5765      95
@@ -36,6 +36,8 @@
 #define IRIS_EXAMPLE_SVMKIT_H
 
 #include <stdint.h>
+
+/* ---- Constants ---- */
 
 #define IRIS_EXAMPLE_N_FEATURES 4
 #define IRIS_EXAMPLE_N_SCORES 3
@@ -52,67 +54,89 @@
 #define IRIS_EXAMPLE_FEATURE_PETAL_LENGTH_CM 2
 #define IRIS_EXAMPLE_FEATURE_PETAL_WIDTH_CM 3
 
+/* ---- Calls on a row of IRIS_EXAMPLE_N_FEATURES readings. A call that is not used costs nothing. ---- */
+
+/* The class's index. */
+static inline int iris_example_predict(const float *x);
+
+/* The IRIS_EXAMPLE_N_SCORES scores. One for each pair of classes: (0, 1), (0, 2) ... (1, 2) ... Below 0 votes for the second. */
+static inline void iris_example_scores(const float *x, float *scores);
+
+/* 1 if every reading is within the training range, widened by its own width on each side; else 0. */
+static inline int iris_example_in_range(const float *x);
+
+/* The label as it stood in the training file, or "" for no class. On AVR these strings take RAM if this is called. */
+static inline const char *iris_example_label(int cls);
+
+/* The same, copied from flash into `text`, which must hold IRIS_EXAMPLE_LABEL_SIZE characters. */
+static inline void iris_example_label_copy(int cls, char *text);
+
+/* 1 if the tables are intact and a few known rows get their known answers; else 0. */
+static inline int iris_example_self_test(void);
+
+/* ==== The rest is how it is done. Firmware needs no name that has "impl" in it. ==== */
+
 /* ---- Tables ---- */
 
-typedef unsigned int iris_example_index_t;
+typedef unsigned int iris_example_impl_index_t;
 
-/* IRIS_EXAMPLE_AT is the address of a table's entry, and IRIS_EXAMPLE_READ the entry at an address. */
+/* IRIS_EXAMPLE_IMPL_AT is the address of a table's entry, and IRIS_EXAMPLE_IMPL_READ the entry at an address. */
 #if defined(__AVR__)
 #include <avr/pgmspace.h>
-#define IRIS_EXAMPLE_FLASH PROGMEM
+#define IRIS_EXAMPLE_IMPL_FLASH PROGMEM
 #if defined(__AVR_HAVE_ELPM__) /* more than 64 kB of flash, so a table may lie beyond a pointer's reach */
-typedef uint32_t iris_example_address_t;
-#define IRIS_EXAMPLE_AT(table, i) ((__extension__ pgm_get_far_address(table)) + ((uint32_t)(i) * sizeof((table)[0])))
-#define IRIS_EXAMPLE_READ(size, address) pgm_read_##size##_far(address)
+typedef uint32_t iris_example_impl_address_t;
+#define IRIS_EXAMPLE_IMPL_AT(table, i) ((__extension__ pgm_get_far_address(table)) + ((uint32_t)(i) * sizeof((table)[0])))
+#define IRIS_EXAMPLE_IMPL_READ(size, address) pgm_read_##size##_far(address)
 #else
-typedef uint16_t iris_example_address_t;
-#define IRIS_EXAMPLE_AT(table, i) ((uint16_t)&(table)[(i)])
-#define IRIS_EXAMPLE_READ(size, address) pgm_read_##size(address)
+typedef uint16_t iris_example_impl_address_t;
+#define IRIS_EXAMPLE_IMPL_AT(table, i) ((uint16_t)&(table)[(i)])
+#define IRIS_EXAMPLE_IMPL_READ(size, address) pgm_read_##size(address)
 #endif
 #else
-#define IRIS_EXAMPLE_FLASH
+#define IRIS_EXAMPLE_IMPL_FLASH
 #endif
 
 #if defined(IRIS_EXAMPLE_SHARED_TABLES) || defined(IRIS_EXAMPLE_DEFINE_TABLES)
-#define IRIS_EXAMPLE_TABLE const
+#define IRIS_EXAMPLE_IMPL_TABLE const
 #if defined(__cplusplus)
 extern "C" {
 #endif
-extern const float iris_example_centre_table[] IRIS_EXAMPLE_FLASH;
-extern const float iris_example_scale_table[] IRIS_EXAMPLE_FLASH;
-extern const float iris_example_vector_table[] IRIS_EXAMPLE_FLASH;
-extern const float iris_example_offset_table[] IRIS_EXAMPLE_FLASH;
-extern const float iris_example_intercept_table[] IRIS_EXAMPLE_FLASH;
-extern const float iris_example_coefficient_table[] IRIS_EXAMPLE_FLASH;
-extern const float iris_example_lowest_table[] IRIS_EXAMPLE_FLASH;
-extern const float iris_example_highest_table[] IRIS_EXAMPLE_FLASH;
-extern const uint8_t iris_example_label_byte_table[] IRIS_EXAMPLE_FLASH;
-extern const uint8_t iris_example_label_start_table[] IRIS_EXAMPLE_FLASH;
-extern const float iris_example_test_reading_table[] IRIS_EXAMPLE_FLASH;
-extern const float iris_example_test_slack_table[] IRIS_EXAMPLE_FLASH;
-extern const float iris_example_test_score_table[] IRIS_EXAMPLE_FLASH;
-extern const uint8_t iris_example_test_class_table[] IRIS_EXAMPLE_FLASH;
+extern const float iris_example_impl_centre_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const float iris_example_impl_scale_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const float iris_example_impl_vector_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const float iris_example_impl_offset_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const float iris_example_impl_intercept_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const float iris_example_impl_coefficient_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const float iris_example_impl_lowest_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const float iris_example_impl_highest_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const uint8_t iris_example_impl_label_byte_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const uint8_t iris_example_impl_label_start_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const float iris_example_impl_test_reading_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const float iris_example_impl_test_slack_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const float iris_example_impl_test_score_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const uint8_t iris_example_impl_test_class_table[] IRIS_EXAMPLE_IMPL_FLASH;
 #if defined(__cplusplus)
 }
 #endif
 #else
-#define IRIS_EXAMPLE_TABLE static const
+#define IRIS_EXAMPLE_IMPL_TABLE static const
 #endif
 
 #if !defined(IRIS_EXAMPLE_SHARED_TABLES) || defined(IRIS_EXAMPLE_DEFINE_TABLES)
 
 /* Subtracted from each reading. */
-IRIS_EXAMPLE_TABLE float iris_example_centre_table[4] IRIS_EXAMPLE_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_centre_table[4] IRIS_EXAMPLE_IMPL_FLASH = {
     6.1f, 3.0f, 4.8f, 1.55f,
 };
 
 /* The scaler and gamma in one factor. */
-IRIS_EXAMPLE_TABLE float iris_example_scale_table[4] IRIS_EXAMPLE_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_scale_table[4] IRIS_EXAMPLE_IMPL_FLASH = {
     0.47819418f, 0.8807078f, 0.21784872f, 0.5099779f,
 };
 
 /* A row for each vector. */
-IRIS_EXAMPLE_TABLE float iris_example_vector_table[120] IRIS_EXAMPLE_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_vector_table[120] IRIS_EXAMPLE_IMPL_FLASH = {
     1.1476659f, 0.8807078f, 0.1307093f, -0.15299343f,
     -0.76511073f, -0.17614156f, -0.04356966f, 0.05099775f,
     -0.38255543f, -0.35228312f, -0.13070916f, -0.4589802f,
@@ -146,20 +170,20 @@ IRIS_EXAMPLE_TABLE float iris_example_vector_table[120] IRIS_EXAMPLE_FLASH = {
 };
 
 /* The part of each vector's kernel argument that does not depend on the readings. */
-IRIS_EXAMPLE_TABLE float iris_example_offset_table[30] IRIS_EXAMPLE_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_offset_table[30] IRIS_EXAMPLE_IMPL_FLASH = {
     0.53331876f, 0.15522984f, 0.12454994f, 1.3630143f, 2.4176242f, 0.50901574f, 0.5012489f, 0.080079734f,
     1.2112141f, 0.09568438f, 0.014082785f, 1.0412853f, 0.14951834f, 0.049567398f, 0.056427475f, 0.016729426f,
     0.20418312f, 0.14892577f, 0.32479855f, 1.236652f, 0.09007117f, 0.3195681f, 0.045094058f, 0.06784603f,
     0.2897686f, 0.07701627f, 0.13131154f, 1.3414379f, 0.41306162f, 0.029672846f,
 };
 
-/* Where each score starts. */
-IRIS_EXAMPLE_TABLE float iris_example_intercept_table[3] IRIS_EXAMPLE_FLASH = {
+/* Where each sum starts. */
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_intercept_table[3] IRIS_EXAMPLE_IMPL_FLASH = {
     -0.01203187f, -0.12691054f, -0.12090244f,
 };
 
 /* Each vector's coefficient in each score. */
-IRIS_EXAMPLE_TABLE float iris_example_coefficient_table[90] IRIS_EXAMPLE_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_coefficient_table[90] IRIS_EXAMPLE_IMPL_FLASH = {
     0.0f, -1.3402232f, -4.5635147f,
     0.0f, 0.0f, 10.0f,
     0.0f, 0.0f, -8.694386f,
@@ -193,47 +217,47 @@ IRIS_EXAMPLE_TABLE float iris_example_coefficient_table[90] IRIS_EXAMPLE_FLASH =
 };
 
 /* The lowest plausible reading of each feature. */
-IRIS_EXAMPLE_TABLE float iris_example_lowest_table[4] IRIS_EXAMPLE_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_lowest_table[4] IRIS_EXAMPLE_IMPL_FLASH = {
     0.9f, -0.4f, -4.7f, -2.3f,
 };
 
 /* The highest. */
-IRIS_EXAMPLE_TABLE float iris_example_highest_table[4] IRIS_EXAMPLE_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_highest_table[4] IRIS_EXAMPLE_IMPL_FLASH = {
     11.1f, 6.8f, 12.4f, 4.9f,
 };
 
 /* The labels in UTF-8, each ended by 0. */
-IRIS_EXAMPLE_TABLE uint8_t iris_example_label_byte_table[28] IRIS_EXAMPLE_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE uint8_t iris_example_impl_label_byte_table[28] IRIS_EXAMPLE_IMPL_FLASH = {
     115, 101, 116, 111, 115, 97, 0, 118, 101, 114, 115, 105, 99, 111, 108, 111, 114, 0, 118, 105, 114, 103, 105,
     110, 105, 99, 97, 0,
 };
 
 /* Where each begins. */
-IRIS_EXAMPLE_TABLE uint8_t iris_example_label_start_table[3] IRIS_EXAMPLE_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE uint8_t iris_example_impl_label_start_table[3] IRIS_EXAMPLE_IMPL_FLASH = {
     0, 7, 18,
 };
 
 /* The self-test's rows. */
-IRIS_EXAMPLE_TABLE float iris_example_test_reading_table[12] IRIS_EXAMPLE_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_test_reading_table[12] IRIS_EXAMPLE_IMPL_FLASH = {
     6.0335946f, 3.232026f, 4.5671897f, 1.5328103f,
     5.578776f, 4.157552f, 1.5173178f, 0.36536455f,
     6.411942f, 3.2304463f, 5.2304463f, 2.0456693f,
 };
 
 /* How far rounding may move each row's scores. */
-IRIS_EXAMPLE_TABLE float iris_example_test_slack_table[3] IRIS_EXAMPLE_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_test_slack_table[3] IRIS_EXAMPLE_IMPL_FLASH = {
     0.003279706f, 0.003716113f, 0.0034261823f,
 };
 
 /* Their scores. */
-IRIS_EXAMPLE_TABLE float iris_example_test_score_table[9] IRIS_EXAMPLE_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_test_score_table[9] IRIS_EXAMPLE_IMPL_FLASH = {
     -1.1592624f, -0.66544193f, 1.1222733f,
     1.1394652f, 1.114493f, 2.3497214f,
     -1.3224654f, -1.042842f, -1.2744974f,
 };
 
 /* Their classes. */
-IRIS_EXAMPLE_TABLE uint8_t iris_example_test_class_table[3] IRIS_EXAMPLE_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE uint8_t iris_example_impl_test_class_table[3] IRIS_EXAMPLE_IMPL_FLASH = {
     1, 0, 2,
 };
 
@@ -241,103 +265,103 @@ IRIS_EXAMPLE_TABLE uint8_t iris_example_test_class_table[3] IRIS_EXAMPLE_FLASH =
 
 /* Entry i of each table. */
 #if defined(__AVR__)
-static inline float iris_example_centre(iris_example_index_t i)
-    { return (float)IRIS_EXAMPLE_READ(float, IRIS_EXAMPLE_AT(iris_example_centre_table, i)); }
-static inline float iris_example_scale(iris_example_index_t i)
-    { return (float)IRIS_EXAMPLE_READ(float, IRIS_EXAMPLE_AT(iris_example_scale_table, i)); }
-static inline float iris_example_vector(iris_example_index_t i)
-    { return (float)IRIS_EXAMPLE_READ(float, IRIS_EXAMPLE_AT(iris_example_vector_table, i)); }
-static inline float iris_example_offset(iris_example_index_t i)
-    { return (float)IRIS_EXAMPLE_READ(float, IRIS_EXAMPLE_AT(iris_example_offset_table, i)); }
-static inline float iris_example_intercept(iris_example_index_t i)
-    { return (float)IRIS_EXAMPLE_READ(float, IRIS_EXAMPLE_AT(iris_example_intercept_table, i)); }
-static inline float iris_example_coefficient(iris_example_index_t i)
-    { return (float)IRIS_EXAMPLE_READ(float, IRIS_EXAMPLE_AT(iris_example_coefficient_table, i)); }
-static inline float iris_example_lowest(iris_example_index_t i)
-    { return (float)IRIS_EXAMPLE_READ(float, IRIS_EXAMPLE_AT(iris_example_lowest_table, i)); }
-static inline float iris_example_highest(iris_example_index_t i)
-    { return (float)IRIS_EXAMPLE_READ(float, IRIS_EXAMPLE_AT(iris_example_highest_table, i)); }
-static inline uint8_t iris_example_label_byte(iris_example_index_t i)
-    { return (uint8_t)IRIS_EXAMPLE_READ(byte, IRIS_EXAMPLE_AT(iris_example_label_byte_table, i)); }
-static inline uint8_t iris_example_label_start(iris_example_index_t i)
-    { return (uint8_t)IRIS_EXAMPLE_READ(byte, IRIS_EXAMPLE_AT(iris_example_label_start_table, i)); }
-static inline float iris_example_test_reading(iris_example_index_t i)
-    { return (float)IRIS_EXAMPLE_READ(float, IRIS_EXAMPLE_AT(iris_example_test_reading_table, i)); }
-static inline float iris_example_test_slack(iris_example_index_t i)
-    { return (float)IRIS_EXAMPLE_READ(float, IRIS_EXAMPLE_AT(iris_example_test_slack_table, i)); }
-static inline float iris_example_test_score(iris_example_index_t i)
-    { return (float)IRIS_EXAMPLE_READ(float, IRIS_EXAMPLE_AT(iris_example_test_score_table, i)); }
-static inline uint8_t iris_example_test_class(iris_example_index_t i)
-    { return (uint8_t)IRIS_EXAMPLE_READ(byte, IRIS_EXAMPLE_AT(iris_example_test_class_table, i)); }
-static inline iris_example_address_t iris_example_vector_address(iris_example_index_t i) { return IRIS_EXAMPLE_AT(iris_example_vector_table, i); }
+static inline float iris_example_impl_centre(iris_example_impl_index_t i)
+    { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_centre_table, i)); }
+static inline float iris_example_impl_scale(iris_example_impl_index_t i)
+    { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_scale_table, i)); }
+static inline float iris_example_impl_vector(iris_example_impl_index_t i)
+    { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_vector_table, i)); }
+static inline float iris_example_impl_offset(iris_example_impl_index_t i)
+    { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_offset_table, i)); }
+static inline float iris_example_impl_intercept(iris_example_impl_index_t i)
+    { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_intercept_table, i)); }
+static inline float iris_example_impl_coefficient(iris_example_impl_index_t i)
+    { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_coefficient_table, i)); }
+static inline float iris_example_impl_lowest(iris_example_impl_index_t i)
+    { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_lowest_table, i)); }
+static inline float iris_example_impl_highest(iris_example_impl_index_t i)
+    { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_highest_table, i)); }
+static inline uint8_t iris_example_impl_label_byte(iris_example_impl_index_t i)
+    { return (uint8_t)IRIS_EXAMPLE_IMPL_READ(byte, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_label_byte_table, i)); }
+static inline uint8_t iris_example_impl_label_start(iris_example_impl_index_t i)
+    { return (uint8_t)IRIS_EXAMPLE_IMPL_READ(byte, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_label_start_table, i)); }
+static inline float iris_example_impl_test_reading(iris_example_impl_index_t i)
+    { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_test_reading_table, i)); }
+static inline float iris_example_impl_test_slack(iris_example_impl_index_t i)
+    { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_test_slack_table, i)); }
+static inline float iris_example_impl_test_score(iris_example_impl_index_t i)
+    { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_test_score_table, i)); }
+static inline uint8_t iris_example_impl_test_class(iris_example_impl_index_t i)
+    { return (uint8_t)IRIS_EXAMPLE_IMPL_READ(byte, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_test_class_table, i)); }
+static inline iris_example_impl_address_t iris_example_impl_vector_address(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_AT(iris_example_impl_vector_table, i); }
 #else
-static inline float iris_example_centre(iris_example_index_t i) { return iris_example_centre_table[i]; }
-static inline float iris_example_scale(iris_example_index_t i) { return iris_example_scale_table[i]; }
-static inline float iris_example_vector(iris_example_index_t i) { return iris_example_vector_table[i]; }
-static inline float iris_example_offset(iris_example_index_t i) { return iris_example_offset_table[i]; }
-static inline float iris_example_intercept(iris_example_index_t i) { return iris_example_intercept_table[i]; }
-static inline float iris_example_coefficient(iris_example_index_t i) { return iris_example_coefficient_table[i]; }
-static inline float iris_example_lowest(iris_example_index_t i) { return iris_example_lowest_table[i]; }
-static inline float iris_example_highest(iris_example_index_t i) { return iris_example_highest_table[i]; }
-static inline uint8_t iris_example_label_byte(iris_example_index_t i) { return iris_example_label_byte_table[i]; }
-static inline uint8_t iris_example_label_start(iris_example_index_t i) { return iris_example_label_start_table[i]; }
-static inline float iris_example_test_reading(iris_example_index_t i) { return iris_example_test_reading_table[i]; }
-static inline float iris_example_test_slack(iris_example_index_t i) { return iris_example_test_slack_table[i]; }
-static inline float iris_example_test_score(iris_example_index_t i) { return iris_example_test_score_table[i]; }
-static inline uint8_t iris_example_test_class(iris_example_index_t i) { return iris_example_test_class_table[i]; }
+static inline float iris_example_impl_centre(iris_example_impl_index_t i) { return iris_example_impl_centre_table[i]; }
+static inline float iris_example_impl_scale(iris_example_impl_index_t i) { return iris_example_impl_scale_table[i]; }
+static inline float iris_example_impl_vector(iris_example_impl_index_t i) { return iris_example_impl_vector_table[i]; }
+static inline float iris_example_impl_offset(iris_example_impl_index_t i) { return iris_example_impl_offset_table[i]; }
+static inline float iris_example_impl_intercept(iris_example_impl_index_t i) { return iris_example_impl_intercept_table[i]; }
+static inline float iris_example_impl_coefficient(iris_example_impl_index_t i) { return iris_example_impl_coefficient_table[i]; }
+static inline float iris_example_impl_lowest(iris_example_impl_index_t i) { return iris_example_impl_lowest_table[i]; }
+static inline float iris_example_impl_highest(iris_example_impl_index_t i) { return iris_example_impl_highest_table[i]; }
+static inline uint8_t iris_example_impl_label_byte(iris_example_impl_index_t i) { return iris_example_impl_label_byte_table[i]; }
+static inline uint8_t iris_example_impl_label_start(iris_example_impl_index_t i) { return iris_example_impl_label_start_table[i]; }
+static inline float iris_example_impl_test_reading(iris_example_impl_index_t i) { return iris_example_impl_test_reading_table[i]; }
+static inline float iris_example_impl_test_slack(iris_example_impl_index_t i) { return iris_example_impl_test_slack_table[i]; }
+static inline float iris_example_impl_test_score(iris_example_impl_index_t i) { return iris_example_impl_test_score_table[i]; }
+static inline uint8_t iris_example_impl_test_class(iris_example_impl_index_t i) { return iris_example_impl_test_class_table[i]; }
 #endif
 
-/* ---- Arithmetic. Firmware needs nothing from this section. ---- */
+/* ---- Arithmetic ---- */
 
-#define IRIS_EXAMPLE_N_VECTORS 30u
-#define IRIS_EXAMPLE_N_DIMENSIONS 4u
+#define IRIS_EXAMPLE_IMPL_N_VECTORS 30u
+#define IRIS_EXAMPLE_IMPL_N_DIMENSIONS 4u
 
 #if defined(__GNUC__) && (__GNUC__ >= 8) && (defined(__ARM_FP) || defined(__riscv_flen))
-#define IRIS_EXAMPLE_UNROLLED _Pragma("GCC unroll 4")
+#define IRIS_EXAMPLE_IMPL_UNROLLED _Pragma("GCC unroll 4")
 #else
-#define IRIS_EXAMPLE_UNROLLED
+#define IRIS_EXAMPLE_IMPL_UNROLLED
 #endif
 
 /* Floats are examined by their bits, which needs no library routine and stays right under -ffast-math. */
-#define IRIS_EXAMPLE_SIGN 0x80000000u
-#define IRIS_EXAMPLE_INFINITY 0x7F800000u /* a larger magnitude is NaN */
+#define IRIS_EXAMPLE_IMPL_SIGN 0x80000000u
+#define IRIS_EXAMPLE_IMPL_INFINITY 0x7F800000u /* a larger magnitude is NaN */
 
 typedef union {
     float value;
     uint32_t bits;
-} iris_example_float_t;
+} iris_example_impl_float_t;
 
-static inline uint32_t iris_example_bits(float value)
+static inline uint32_t iris_example_impl_bits(float value)
 {
-    iris_example_float_t both;
+    iris_example_impl_float_t both;
     both.value = value;
     return both.bits;
 }
 
-static inline float iris_example_from_bits(uint32_t bits)
+static inline float iris_example_impl_from_bits(uint32_t bits)
 {
-    iris_example_float_t both;
+    iris_example_impl_float_t both;
     both.bits = bits;
     return both.value;
 }
 
-static inline uint32_t iris_example_magnitude(float value)
+static inline uint32_t iris_example_impl_magnitude(float value)
 {
-    return iris_example_bits(value) & ~IRIS_EXAMPLE_SIGN;
+    return iris_example_impl_bits(value) & ~IRIS_EXAMPLE_IMPL_SIGN;
 }
 
 /* An integer that sorts as the float does. NaN lies beyond the infinities. */
-static inline int32_t iris_example_rank(float value)
+static inline int32_t iris_example_impl_rank(float value)
 {
-    const int32_t magnitude = (int32_t)iris_example_magnitude(value);
-    return (iris_example_bits(value) >= IRIS_EXAMPLE_SIGN) ? -magnitude : magnitude;
+    const int32_t magnitude = (int32_t)iris_example_impl_magnitude(value);
+    return (iris_example_impl_bits(value) >= IRIS_EXAMPLE_IMPL_SIGN) ? -magnitude : magnitude;
 }
 
 /* 2^-t for t > -1/2, as 2^f by a polynomial, with the nearest whole number taken off the exponent's bits. */
-static inline float iris_example_halved_float(float t)
+static inline float iris_example_impl_halved_float(float t)
 {
     float result = 0.0f;
-    if ((int32_t)iris_example_bits(t) < (int32_t)0x42C80000u) { /* 100.0f */
+    if ((int32_t)iris_example_impl_bits(t) < (int32_t)0x42C80000u) { /* 100.0f */
         const int32_t whole = (int32_t)(t + 0.5f);
         const float f = (float)whole - t;
         result = 0.0013390863f;
@@ -346,53 +370,53 @@ static inline float iris_example_halved_float(float t)
         result = (result * f) + 0.24022107f;
         result = (result * f) + 0.6931472f;
         result = (result * f) + 1.0000001f;
-        result = iris_example_from_bits(iris_example_bits(result) - ((uint32_t)whole << 23));
+        result = iris_example_impl_from_bits(iris_example_impl_bits(result) - ((uint32_t)whole << 23));
     }
     return result;
 }
 
-typedef float iris_example_sum_t;
+typedef float iris_example_impl_sum_t;
 
 /* One row of readings, ready for the sums. */
 typedef struct {
-    float z[IRIS_EXAMPLE_N_DIMENSIONS]; /* centred and scaled */
+    float z[IRIS_EXAMPLE_IMPL_N_DIMENSIONS]; /* centred and scaled */
     float energy; /* |z|^2 */
-} iris_example_point_t;
+} iris_example_impl_point_t;
 
 /* Reading j from its centre. It saturates, so that nothing after it can overflow or be NaN. */
-static inline float iris_example_centred(iris_example_index_t j, float reading)
+static inline float iris_example_impl_centred(iris_example_impl_index_t j, float reading)
 {
     const float limit = 4.79219e+14f;
     float value = reading;
-    if (iris_example_magnitude(reading) > iris_example_bits(limit)) {
-        value = (iris_example_bits(reading) <= IRIS_EXAMPLE_INFINITY) ? limit : -limit;
+    if (iris_example_impl_magnitude(reading) > iris_example_impl_bits(limit)) {
+        value = (iris_example_impl_bits(reading) <= IRIS_EXAMPLE_IMPL_INFINITY) ? limit : -limit;
     }
-    return value - iris_example_centre(j);
+    return value - iris_example_impl_centre(j);
 }
 
-static inline void iris_example_load(const float *x, iris_example_point_t *point)
+static inline void iris_example_impl_load(const float *x, iris_example_impl_point_t *point)
 {
     float energy = 0.0f;
-    for (iris_example_index_t j = 0u; j < IRIS_EXAMPLE_N_DIMENSIONS; j++) {
-        point->z[j] = iris_example_centred(j, x[j]) * iris_example_scale(j);
+    for (iris_example_impl_index_t j = 0u; j < IRIS_EXAMPLE_IMPL_N_DIMENSIONS; j++) {
+        point->z[j] = iris_example_impl_centred(j, x[j]) * iris_example_impl_scale(j);
         energy += point->z[j] * point->z[j];
     }
     point->energy = energy;
 }
 
 /* t = |z - v|^2 for vector i, as |z|^2 + |v|^2 - 2 z.v; the table holds -2 v. The kernel is 2^-t. */
-static inline float iris_example_argument(const iris_example_point_t *point, iris_example_index_t i)
+static inline float iris_example_impl_argument(const iris_example_impl_point_t *point, iris_example_impl_index_t i)
 {
 #if defined(__AVR__)
-    const iris_example_address_t row = iris_example_vector_address(i * IRIS_EXAMPLE_N_DIMENSIONS);
+    const iris_example_impl_address_t row = iris_example_impl_vector_address(i * IRIS_EXAMPLE_IMPL_N_DIMENSIONS);
 #else
-    const float *row = &iris_example_vector_table[i * IRIS_EXAMPLE_N_DIMENSIONS];
+    const float *row = &iris_example_impl_vector_table[i * IRIS_EXAMPLE_IMPL_N_DIMENSIONS];
 #endif
-    float total = point->energy + iris_example_offset(i);
-    IRIS_EXAMPLE_UNROLLED
-    for (iris_example_index_t j = 0u; j < IRIS_EXAMPLE_N_DIMENSIONS; j++) {
+    float total = point->energy + iris_example_impl_offset(i);
+    IRIS_EXAMPLE_IMPL_UNROLLED
+    for (iris_example_impl_index_t j = 0u; j < IRIS_EXAMPLE_IMPL_N_DIMENSIONS; j++) {
 #if defined(__AVR__)
-        const float v = IRIS_EXAMPLE_READ(float, row + ((iris_example_address_t)j * sizeof(float)));
+        const float v = IRIS_EXAMPLE_IMPL_READ(float, row + ((iris_example_impl_address_t)j * sizeof(float)));
 #else
         const float v = row[j];
 #endif
@@ -401,43 +425,43 @@ static inline float iris_example_argument(const iris_example_point_t *point, iri
     return total;
 }
 
-typedef float iris_example_value_t;
+typedef float iris_example_impl_value_t;
 
-static inline iris_example_value_t iris_example_kernel(float t)
+static inline iris_example_impl_value_t iris_example_impl_kernel(float t)
 {
-    return iris_example_halved_float(t);
+    return iris_example_impl_halved_float(t);
 }
 
-static inline iris_example_sum_t iris_example_term(float factor, iris_example_value_t value)
+static inline iris_example_impl_sum_t iris_example_impl_term(float factor, iris_example_impl_value_t value)
 {
     return factor * value;
 }
 
-static inline void iris_example_start_sums(iris_example_sum_t *sums)
+static inline void iris_example_impl_start_sums(iris_example_impl_sum_t *sums)
 {
-    sums[0] = (iris_example_sum_t)iris_example_intercept(0u);
-    sums[1] = (iris_example_sum_t)iris_example_intercept(1u);
-    sums[2] = (iris_example_sum_t)iris_example_intercept(2u);
+    sums[0] = (iris_example_impl_sum_t)iris_example_impl_intercept(0u);
+    sums[1] = (iris_example_impl_sum_t)iris_example_impl_intercept(1u);
+    sums[2] = (iris_example_impl_sum_t)iris_example_impl_intercept(2u);
 }
 
-static inline void iris_example_add_vectors(const iris_example_point_t *point, iris_example_sum_t *sums)
+static inline void iris_example_impl_add_vectors(const iris_example_impl_point_t *point, iris_example_impl_sum_t *sums)
 {
-    for (iris_example_index_t i = 0u; i < IRIS_EXAMPLE_N_VECTORS; i++) {
-        const iris_example_value_t value = iris_example_kernel(iris_example_argument(point, i));
-        sums[0] += iris_example_term(iris_example_coefficient((3u * i) + 0u), value);
-        sums[1] += iris_example_term(iris_example_coefficient((3u * i) + 1u), value);
-        sums[2] += iris_example_term(iris_example_coefficient((3u * i) + 2u), value);
+    for (iris_example_impl_index_t i = 0u; i < IRIS_EXAMPLE_IMPL_N_VECTORS; i++) {
+        const iris_example_impl_value_t value = iris_example_impl_kernel(iris_example_impl_argument(point, i));
+        sums[0] += iris_example_impl_term(iris_example_impl_coefficient((3u * i) + 0u), value);
+        sums[1] += iris_example_impl_term(iris_example_impl_coefficient((3u * i) + 1u), value);
+        sums[2] += iris_example_impl_term(iris_example_impl_coefficient((3u * i) + 2u), value);
     }
 }
 
-static inline void iris_example_sum(const iris_example_point_t *point, iris_example_sum_t *sums)
+static inline void iris_example_impl_sum(const iris_example_impl_point_t *point, iris_example_impl_sum_t *sums)
 {
-    iris_example_start_sums(sums);
-    iris_example_add_vectors(point, sums);
+    iris_example_impl_start_sums(sums);
+    iris_example_impl_add_vectors(point, sums);
 }
 
 /* Through a volatile pointer, or the compiler would turn the loop into a call to the C library's memset. */
-static inline void iris_example_no_losses(volatile uint8_t *losses)
+static inline void iris_example_impl_no_losses(volatile uint8_t *losses)
 {
     for (int cls = 0; cls < IRIS_EXAMPLE_N_CLASSES; cls++) {
         losses[cls] = 0u;
@@ -445,7 +469,7 @@ static inline void iris_example_no_losses(volatile uint8_t *losses)
 }
 
 /* A tie goes to the lowest index. */
-static inline int iris_example_least_beaten(const uint8_t *losses)
+static inline int iris_example_impl_least_beaten(const uint8_t *losses)
 {
     int best = 0;
     for (int cls = 1; cls < IRIS_EXAMPLE_N_CLASSES; cls++) {
@@ -455,59 +479,55 @@ static inline int iris_example_least_beaten(const uint8_t *losses)
 }
 
 /* Each pair of classes has a score, and the first of the pair loses if it is below 0. */
-static inline int iris_example_winner(const iris_example_sum_t *sums)
+static inline int iris_example_impl_winner(const iris_example_impl_sum_t *sums)
 {
     uint8_t losses[IRIS_EXAMPLE_N_CLASSES];
-    iris_example_index_t pair = 0u;
-    iris_example_no_losses(losses);
+    iris_example_impl_index_t pair = 0u;
+    iris_example_impl_no_losses(losses);
     for (int first = 0; first < IRIS_EXAMPLE_N_CLASSES; first++) {
         for (int second = first + 1; second < IRIS_EXAMPLE_N_CLASSES; second++) {
             losses[(sums[pair] < 0.0f) ? first : second]++;
             pair++;
         }
     }
-    return iris_example_least_beaten(losses);
+    return iris_example_impl_least_beaten(losses);
 }
 
-static inline int iris_example_decide(const iris_example_point_t *point)
+static inline int iris_example_impl_decide(const iris_example_impl_point_t *point)
 {
-    iris_example_sum_t sums[IRIS_EXAMPLE_N_SCORES];
-    iris_example_sum(point, sums);
-    return iris_example_winner(sums);
+    iris_example_impl_sum_t sums[IRIS_EXAMPLE_N_SCORES];
+    iris_example_impl_sum(point, sums);
+    return iris_example_impl_winner(sums);
 }
 
 /* ---- The calls ---- */
 
-/* The IRIS_EXAMPLE_N_SCORES scores. One for each pair of classes: (0, 1), (0, 2) ... (1, 2) ... Below 0 votes for the second. */
 static inline void iris_example_scores(const float *x, float *scores)
 {
-    iris_example_point_t point;
-    iris_example_load(x, &point);
-    iris_example_sum(&point, scores);
+    iris_example_impl_point_t point;
+    iris_example_impl_load(x, &point);
+    iris_example_impl_sum(&point, scores);
 }
 
-/* The class's index. */
 static inline int iris_example_predict(const float *x)
 {
-    iris_example_point_t point;
-    iris_example_load(x, &point);
-    return iris_example_decide(&point);
+    iris_example_impl_point_t point;
+    iris_example_impl_load(x, &point);
+    return iris_example_impl_decide(&point);
 }
 
-/* 1 if every reading is within the training range, widened by its own width on each side; else 0. */
 static inline int iris_example_in_range(const float *x)
 {
     int plausible = 1;
-    for (iris_example_index_t j = 0u; j < (iris_example_index_t)IRIS_EXAMPLE_N_FEATURES; j++) {
-        const int32_t rank = iris_example_rank(x[j]);
-        if ((rank < iris_example_rank(iris_example_lowest(j))) || (rank > iris_example_rank(iris_example_highest(j)))) {
+    for (iris_example_impl_index_t j = 0u; j < (iris_example_impl_index_t)IRIS_EXAMPLE_N_FEATURES; j++) {
+        const int32_t rank = iris_example_impl_rank(x[j]);
+        if ((rank < iris_example_impl_rank(iris_example_impl_lowest(j))) || (rank > iris_example_impl_rank(iris_example_impl_highest(j)))) {
             plausible = 0;
         }
     }
     return plausible;
 }
 
-/* The label as it stood in the training file, or "" for no class. On AVR these strings take RAM if this is called. */
 static inline const char *iris_example_label(int cls)
 {
     static const char *const labels[IRIS_EXAMPLE_N_CLASSES] = {
@@ -518,82 +538,80 @@ static inline const char *iris_example_label(int cls)
     return ((cls >= 0) && (cls < IRIS_EXAMPLE_N_CLASSES)) ? labels[cls] : "";
 }
 
-/* The same, copied from flash into `text`, which must hold IRIS_EXAMPLE_LABEL_SIZE characters. */
 static inline void iris_example_label_copy(int cls, char *text)
 {
-    iris_example_index_t length = 0u;
+    iris_example_impl_index_t length = 0u;
     if ((cls >= 0) && (cls < IRIS_EXAMPLE_N_CLASSES)) {
-        const iris_example_index_t start = (iris_example_index_t)iris_example_label_start((iris_example_index_t)cls);
-        while ((length < ((iris_example_index_t)IRIS_EXAMPLE_LABEL_SIZE - 1u)) && (iris_example_label_byte(start + length) != 0u)) {
-            text[length] = (char)iris_example_label_byte(start + length);
+        const iris_example_impl_index_t start = (iris_example_impl_index_t)iris_example_impl_label_start((iris_example_impl_index_t)cls);
+        while ((length < ((iris_example_impl_index_t)IRIS_EXAMPLE_LABEL_SIZE - 1u)) && (iris_example_impl_label_byte(start + length) != 0u)) {
+            text[length] = (char)iris_example_impl_label_byte(start + length);
             length++;
         }
     }
     text[length] = '\0';
 }
 
-static inline uint32_t iris_example_mixed(uint32_t total, uint32_t word)
+static inline uint32_t iris_example_impl_mixed(uint32_t total, uint32_t word)
 {
     return (total * 16777619u) + word;
 }
 
-static inline uint32_t iris_example_checksum(void)
+static inline uint32_t iris_example_impl_checksum(void)
 {
-    volatile iris_example_index_t first = 0u; /* makes the processor read the tables, not the compiler */
+    volatile iris_example_impl_index_t first = 0u; /* makes the processor read the tables, not the compiler */
     uint32_t total = 0u;
-    for (iris_example_index_t i = first; i < 4u; i++) {
-        total = iris_example_mixed(total, iris_example_bits(iris_example_centre(i)));
+    for (iris_example_impl_index_t i = first; i < 4u; i++) {
+        total = iris_example_impl_mixed(total, iris_example_impl_bits(iris_example_impl_centre(i)));
     }
-    for (iris_example_index_t i = first; i < 4u; i++) {
-        total = iris_example_mixed(total, iris_example_bits(iris_example_scale(i)));
+    for (iris_example_impl_index_t i = first; i < 4u; i++) {
+        total = iris_example_impl_mixed(total, iris_example_impl_bits(iris_example_impl_scale(i)));
     }
-    for (iris_example_index_t i = first; i < 120u; i++) {
-        total = iris_example_mixed(total, iris_example_bits(iris_example_vector(i)));
+    for (iris_example_impl_index_t i = first; i < 120u; i++) {
+        total = iris_example_impl_mixed(total, iris_example_impl_bits(iris_example_impl_vector(i)));
     }
-    for (iris_example_index_t i = first; i < 30u; i++) {
-        total = iris_example_mixed(total, iris_example_bits(iris_example_offset(i)));
+    for (iris_example_impl_index_t i = first; i < 30u; i++) {
+        total = iris_example_impl_mixed(total, iris_example_impl_bits(iris_example_impl_offset(i)));
     }
-    for (iris_example_index_t i = first; i < 3u; i++) {
-        total = iris_example_mixed(total, iris_example_bits(iris_example_intercept(i)));
+    for (iris_example_impl_index_t i = first; i < 3u; i++) {
+        total = iris_example_impl_mixed(total, iris_example_impl_bits(iris_example_impl_intercept(i)));
     }
-    for (iris_example_index_t i = first; i < 90u; i++) {
-        total = iris_example_mixed(total, iris_example_bits(iris_example_coefficient(i)));
+    for (iris_example_impl_index_t i = first; i < 90u; i++) {
+        total = iris_example_impl_mixed(total, iris_example_impl_bits(iris_example_impl_coefficient(i)));
     }
-    for (iris_example_index_t i = first; i < 4u; i++) {
-        total = iris_example_mixed(total, iris_example_bits(iris_example_lowest(i)));
+    for (iris_example_impl_index_t i = first; i < 4u; i++) {
+        total = iris_example_impl_mixed(total, iris_example_impl_bits(iris_example_impl_lowest(i)));
     }
-    for (iris_example_index_t i = first; i < 4u; i++) {
-        total = iris_example_mixed(total, iris_example_bits(iris_example_highest(i)));
+    for (iris_example_impl_index_t i = first; i < 4u; i++) {
+        total = iris_example_impl_mixed(total, iris_example_impl_bits(iris_example_impl_highest(i)));
     }
-    for (iris_example_index_t i = first; i < 28u; i++) {
-        total = iris_example_mixed(total, (uint32_t)iris_example_label_byte(i));
+    for (iris_example_impl_index_t i = first; i < 28u; i++) {
+        total = iris_example_impl_mixed(total, (uint32_t)iris_example_impl_label_byte(i));
     }
-    for (iris_example_index_t i = first; i < 3u; i++) {
-        total = iris_example_mixed(total, (uint32_t)iris_example_label_start(i));
+    for (iris_example_impl_index_t i = first; i < 3u; i++) {
+        total = iris_example_impl_mixed(total, (uint32_t)iris_example_impl_label_start(i));
     }
     return total;
 }
 
-/* 1 if the tables are intact and a few known rows get their known answers; else 0. It costs nothing unless called. */
 static inline int iris_example_self_test(void)
 {
     float x[IRIS_EXAMPLE_N_FEATURES];
     volatile float *readings = x; /* or the copy would become a call to the C library */
     float scores[IRIS_EXAMPLE_N_SCORES];
     int passed = 0;
-    if (iris_example_checksum() == 0xC16CB46Cu) {
+    if (iris_example_impl_checksum() == 0xC16CB46Cu) {
         passed = 1;
     }
-    for (iris_example_index_t row = 0u; (row < 3u) && (passed != 0); row++) {
-        for (iris_example_index_t j = 0u; j < (iris_example_index_t)IRIS_EXAMPLE_N_FEATURES; j++) {
-            readings[j] = iris_example_test_reading((row * (iris_example_index_t)IRIS_EXAMPLE_N_FEATURES) + j);
+    for (iris_example_impl_index_t row = 0u; (row < 3u) && (passed != 0); row++) {
+        for (iris_example_impl_index_t j = 0u; j < (iris_example_impl_index_t)IRIS_EXAMPLE_N_FEATURES; j++) {
+            readings[j] = iris_example_impl_test_reading((row * (iris_example_impl_index_t)IRIS_EXAMPLE_N_FEATURES) + j);
         }
         iris_example_scores(x, scores);
-        for (iris_example_index_t s = 0u; s < (iris_example_index_t)IRIS_EXAMPLE_N_SCORES; s++) {
-            const float known = iris_example_test_score((row * (iris_example_index_t)IRIS_EXAMPLE_N_SCORES) + s);
-            passed = (iris_example_magnitude(scores[s] - known) <= iris_example_bits(iris_example_test_slack(row))) ? passed : 0;
+        for (iris_example_impl_index_t s = 0u; s < (iris_example_impl_index_t)IRIS_EXAMPLE_N_SCORES; s++) {
+            const float known = iris_example_impl_test_score((row * (iris_example_impl_index_t)IRIS_EXAMPLE_N_SCORES) + s);
+            passed = (iris_example_impl_magnitude(scores[s] - known) <= iris_example_impl_bits(iris_example_impl_test_slack(row))) ? passed : 0;
         }
-        passed = (iris_example_predict(x) == (int)iris_example_test_class(row)) ? passed : 0;
+        passed = (iris_example_predict(x) == (int)iris_example_impl_test_class(row)) ? passed : 0;
     }
     return passed;
 }

@@ -7,16 +7,29 @@ from typing import TYPE_CHECKING, Any
 from svmkit.errors import SvmkitError
 
 if TYPE_CHECKING:
+    from svmkit.data.reading import read
+    from svmkit.device.verification import verify
     from svmkit.fitting.shrinking import shrink
-    from svmkit.fitting.training import train
-    from svmkit.fitting.tuning import tune
-    from svmkit.interop.exporting import export_c
+    from svmkit.interop.export_c import export_c
     from svmkit.interop.from_sklearn import from_sklearn
-    from svmkit.model import Model
-    from svmkit.modelfile import load
+    from svmkit.model import Model, load
+    from svmkit.report.metrics import evaluate
+    from svmkit.workflow import train, tune
 
 __version__ = "0.1.0"
-__all__ = ["Model", "SvmkitError", "export_c", "from_sklearn", "load", "shrink", "train", "tune"]
+__all__ = [
+    "Model",
+    "SvmkitError",
+    "evaluate",
+    "export_c",
+    "from_sklearn",
+    "load",
+    "read",
+    "shrink",
+    "train",
+    "tune",
+    "verify",
+]
 
 # In a clone made without links, as on Windows, `codegen` is found beside this package.
 if (Path(__file__).parent / "codegen").is_file():
@@ -25,11 +38,14 @@ if (Path(__file__).parent / "codegen").is_file():
 # Loaded on first use, so that `svmkit --help` pays for neither NumPy nor Numba.
 _HOMES = {
     "Model": "svmkit.model",
-    "load": "svmkit.modelfile",
-    "train": "svmkit.fitting.training",
-    "tune": "svmkit.fitting.tuning",
+    "load": "svmkit.model",
+    "read": "svmkit.data.reading",
+    "train": "svmkit.workflow",
+    "tune": "svmkit.workflow",
     "shrink": "svmkit.fitting.shrinking",
-    "export_c": "svmkit.interop.exporting",
+    "evaluate": "svmkit.report.metrics",
+    "export_c": "svmkit.interop.export_c",
+    "verify": "svmkit.device.verification",
     "from_sklearn": "svmkit.interop.from_sklearn",
 }
 

@@ -1,6 +1,6 @@
 """The one exception that svmkit raises on purpose."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 # What each extra installs. These are PyPI's names: `serial`, `elftools` and `sklearn` are other projects there.
@@ -30,3 +30,15 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError:
         raise SvmkitError(f"{purpose} needs the {extra} extra: {how_to_install(extra)}") from None
+
+
+def check_keywords(function: str, given: Iterable[str], known: Collection[str]) -> None:
+    """Refuse a misspelt option, with the one that was probably meant."""
+    for name in given:
+        if name not in known:
+            from difflib import get_close_matches
+
+            spellings = {other.lower(): other for other in known}
+            close = get_close_matches(name.lower(), spellings, 1)
+            remedy = f"did you mean {spellings[close[0]]}?" if close else f"it takes {', '.join(known)}"
+            raise SvmkitError(f"{function} has no option {name!r}: {remedy}")

@@ -9,6 +9,8 @@ import numpy as np
 from svmkit.errors import SvmkitError
 from svmkit.types import Array, KernelName
 
+EXPONENTIAL_COST = 14  # a compiled kernel value takes a multiply-add for each feature, and about this many more
+
 
 @dataclass(frozen=True)
 class Kernel:

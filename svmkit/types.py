@@ -18,7 +18,10 @@ Rule = Literal["sign", "vote", "argmax", "value"]
 KernelName = Literal["rbf", "linear", "poly", "sigmoid"]
 Scale = Literal["standard", "minmax", "robust", "none"]
 Precision = Literal["float", "int16", "int8"]
-Cpu = Literal["host", "cortex-m0plus", "cortex-m4f", "rv32imc", "atmega328p", "atmega2560"]
+Cpu: TypeAlias = str  # a name in `targets.CORES`
+
+# With this share of a model's own rows in it, a table is the training table, not one with a few chance copies.
+TRAINING_TABLE_SHARE = 0.9
 
 # Called with what is being done and the fraction of it that is done.
 Progress = Callable[[str, float], None]

@@ -129,10 +129,11 @@ def refusal_allowed():
 
 def use(model, folder, choice):
     """What a user would do next. An export is slow, so `choice` picks one."""
-    from svmkit.codegen.header import export_c
     from svmkit.data.reading import read_for_model
+    from svmkit.interop.export_c import export_c
     from svmkit.interop.libsvm import save_libsvm
-    from svmkit.modelfile import from_bytes, to_bytes
+    from svmkit.model import from_bytes
+    from svmkit.model.file import to_bytes
     from svmkit.report.summary import facts, feature_table, summarise
 
     rows = np.outer([0, 1, -1e6, np.nan], np.ones(model.n_features))
@@ -154,7 +155,7 @@ def use(model, folder, choice):
 
 
 def read_model(data, folder):
-    from svmkit.modelfile import from_bytes
+    from svmkit.model import from_bytes
 
     use(from_bytes(packed(data)), folder, zlib.crc32(data))
 
@@ -195,7 +196,8 @@ def workbook(sheet):
 def read_table(data, folder):
     """The first byte chooses the options, or that the rest is an archive or a sheet's XML."""
     from svmkit import load
-    from svmkit.data.reading import ReadOptions, read_for_model, read_training
+    from svmkit.data.options import ReadOptions
+    from svmkit.data.reading import read_for_model, read_training
 
     choices = [{}, {"window": 2}, {"task": "novelty"}, {"task": "regress"}, {"label": "1", "missing": ["-1"]}]
     choices += [{"group": "1", "weight": "2"}, {"task": "novelty", "window": 3, "hop": 1}, {}]
@@ -257,10 +259,7 @@ def main(target, seconds="60"):
     import atheris
 
     with atheris.instrument_imports(include=["svmkit"]):
-        import svmkit.codegen.header
-        import svmkit.data.reading
-        import svmkit.interop.libsvm
-        import svmkit.modelfile  # noqa: F401
+        import svmkit.model.file  # noqa: F401
 
     read, seeds, change = TARGETS[target]
     folder, seen = FINDINGS / target, set()

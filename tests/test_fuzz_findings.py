@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 import svmkit
-from svmkit.data.reading import ReadOptions, read_training
-from svmkit.modelfile import from_bytes, to_bytes
+from svmkit.data.options import ReadOptions
+from svmkit.data.reading import read_training
+from svmkit.model import from_bytes
+from svmkit.model.file import to_bytes
 from tests import fuzz
 from tests.kept_models.keep import FOLDER
 

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 import svmkit
+from svmkit.model import from_bytes
+from svmkit.model.file import to_bytes
+from tests.independent_reader import split
 from tests.kept_models.keep import FOLDER, KINDS, answers, parts
 from tests.support import run
 
@@ -21,6 +24,12 @@ def test_a_kept_file_opens_whole_and_gives_its_answers(name):
                 assert found[key] == value, key
     assert run("info", FOLDER / f"{name}.svmk").status == 0
     assert "model_predict" in svmkit.export_c(model)
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_kept_file_is_written_again_with_the_same_description_and_arrays(name):
+    content = (FOLDER / f"{name}.svmk").read_bytes()
+    assert split(to_bytes(from_bytes(content))) == split(content)
 
 
 def test_the_kept_files_use_every_kind_and_every_part():

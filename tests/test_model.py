@@ -19,10 +19,11 @@ from sklearn.svm import SVC, SVR, OneClassSVM
 
 import svmkit
 from svmkit.alphas import Alphas
-from svmkit.decision import Calibration, count_scores, decide
-from svmkit.features import Features, Layout
 from svmkit.kernel import Kernel
-from svmkit.scaling import fit_transform
+from svmkit.model.decision import Calibration, count_scores, decide
+from svmkit.model.features import Features
+from svmkit.model.schema import Layout
+from svmkit.model.transform import fit_transform
 
 X, y = load_wine(return_X_y=True)
 KERNELS = ["rbf", "linear", "poly", "sigmoid"]

@@ -12,13 +12,15 @@ from sklearn.datasets import load_iris
 
 import svmkit
 from svmkit.alphas import Alphas
-from svmkit.decision import Calibration, count_scores
-from svmkit.features import Features, Layout
 from svmkit.kernel import Kernel
-from svmkit.model import Model, Record
-from svmkit.modelfile import from_bytes, to_bytes
-from svmkit.scaling import fit_transform
-from svmkit.window import Window
+from svmkit.model import Model, from_bytes
+from svmkit.model.decision import Calibration, count_scores
+from svmkit.model.features import Features
+from svmkit.model.file import to_bytes
+from svmkit.model.parts import Record
+from svmkit.model.schema import Layout
+from svmkit.model.transform import fit_transform
+from svmkit.signals.window import Window
 from tests import independent_reader as reader
 from tests.support import ROOT
 
@@ -181,15 +183,13 @@ def test_labels_that_would_not_load_are_not_saved(labels, tmp_path):
         replace(made_up("classify", "sign", 2), classes=labels).save(tmp_path / "m.svmk")
 
 
-def test_the_manual_names_every_part():
-    def names(value):
-        for part in fields(value):
-            yield part.name
-            if is_dataclass(inner := getattr(value, part.name)):
-                yield from names(inner)
+def test_the_manual_names_every_key():
+    def keys(part):
+        return {*part, *(key for inner in part.values() if isinstance(inner, dict) for key in keys(inner))}
 
     manual = (ROOT / "docs" / "model-file.md").read_text(encoding="utf-8")
-    assert {name for name in names(windowed()) if f"`{name}`" not in manual} == {"function"}  # which is never saved
+    written = keys(describe(windowed(), bytearray()))
+    assert len(written) > 60 and not [key for key in written if f"`{key}`" not in manual]
 
 
 def test_every_shortened_file_is_refused():
@@ -237,20 +237,16 @@ def changed(path, value):
     [
         ("task", "regress"),
         ("rule", "sign"),
-        ("rule", "other"),
-        ("surprise", 1),
         ("vectors", ABSENT),
         ("vectors.shape", [11, 3]),
         ("vectors.shape", [10**9, 10**9]),
         ("vectors.shape", [-1, 3]),
         ("vectors.at", 10**9),
         ("vectors.at", -8),
-        ("vectors.stored", "O"),
         ("vectors.kind", "i"),
         ("intercepts.shape", [2]),
         ("class_names", ["a", "b"]),
         ("classes.type", "U999999999"),
-        ("kernel.name", "custom"),
         ("kernel.gamma", -1),
         ("kernel.gamma", float("nan")),
         ("kernel.gamma", "1"),
@@ -261,7 +257,6 @@ def changed(path, value):
         ("alphas.n_vectors", 3),
         ("calibration.slopes.shape", [1]),
         ("check_rows.shape", [4, 3]),
-        ("record.formulation", "other"),
         ("record.formulation", "one-class"),
         ("record.class_weights", [1]),
         ("layout.label_position", 2**31),
@@ -279,6 +274,24 @@ def changed(path, value):
 )
 def test_parts_that_do_not_fit_are_refused_despite_a_right_checksum(path, value):
     assert "not a valid model" in refusal(changed(path.split("."), value))
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        ("rule", "other"),
+        ("surprise", 1),
+        ("vectors.stored", "O"),
+        ("kernel.name", "custom"),
+        ("record.formulation", "other"),
+        ("cpu", "cortex-m85"),
+        ("precision", "int4"),
+        ("window.features", ["std", "wavelets"]),
+        ("record.note", "x"),
+    ],
+)
+def test_a_word_from_a_later_version_says_to_upgrade(path, value):
+    assert refusal(changed(path.split("."), value)).endswith("newer than this svmkit: upgrade svmkit")
 
 
 def test_values_that_do_not_fit_are_refused():

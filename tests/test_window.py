@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from svmkit.errors import SvmkitError
-from svmkit.window import Window
+from svmkit.signals.window import Window
 
 
 def textbook(x):

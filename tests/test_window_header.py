@@ -10,14 +10,16 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, OneClassSVM
 
 import svmkit
+from svmkit.codegen.cost import cost
 from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
-from svmkit.codegen.sizes import CPUS, flash_bound
-from svmkit.codegen.window import WindowPlan, window_flash
+from svmkit.codegen.plan.window import WindowPlan
 from svmkit.device import rig
 from svmkit.device.calls import Call
 from svmkit.errors import SvmkitError
-from svmkit.window import FEATURES, Window
+from svmkit.signals.features import FEATURES
+from svmkit.signals.window import Window
+from svmkit.targets import CHIPS
 from tests.support import require_tools
 
 SANITIZED = ("-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
@@ -68,7 +70,7 @@ def streamer(model, fixed, samples, outputs="features"):
     return text, Call("feed", kind, size, kind, model.n_features)
 
 
-@pytest.mark.parametrize("cpu", ["host", *CPUS[:4]])
+@pytest.mark.parametrize("cpu", ["host", *CHIPS[:4]])
 @pytest.mark.parametrize("features", [None, ["all"]])
 def test_every_core_gets_the_hosts_features_at_full_scale(cpu, features):
     require_tools("gcc", "arm-none-eabi-gcc", "avr-gcc", "riscv64-unknown-elf-gcc", "simavr")
@@ -179,7 +181,7 @@ def test_every_choice_of_features_builds_without_warnings(compiler, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.parametrize("cpu", CHIPS)
 @pytest.mark.parametrize(("features", "precision"), [(None, "int8"), (["all"], "float")])
 def test_the_flash_bound_covers_the_features_code(cpu, features, precision):
     require_tools("arm-none-eabi-gcc", "avr-gcc", "riscv64-unknown-elf-gcc")
@@ -188,5 +190,6 @@ def test_the_flash_bound_covers_the_features_code(cpu, features, precision):
     header, (text, call) = render(plan), streamer(model, False, 40, "class")
     streaming = rig.flash_bytes(header + text, call, cpu)
     plain = rig.flash_bytes(header, Call("model_predict", "float", model.n_features, "int"), cpu)
-    assert 0 < streaming - plain <= window_flash(model.window, cpu)
-    assert streaming <= flash_bound(plan, cpu)
+    without_window = make_plan(replace(model, window=None), precision)
+    assert 0 < streaming - plain <= cost(plan, cpu).most_flash - cost(without_window, cpu).most_flash
+    assert streaming <= cost(plan, cpu).most_flash

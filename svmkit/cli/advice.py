@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from svmkit.fitting.options import as_flags
-from svmkit.report.wording import count, number, percent
+from svmkit.text import counted, number, percent
 
 if TYPE_CHECKING:
+    from svmkit.fitting.full_model import FullModel
     from svmkit.fitting.search import Searched
-    from svmkit.fitting.training import Trained
 
 _MOST_ROWS_KEPT = 0.9
 _SAMPLED_ROWS = 500
@@ -24,23 +24,23 @@ def search_lines(searched: "Searched | None") -> list[str]:
     if searched.metric != "rmse":
         score = f"{searched.metric.replace('_', ' ')} {percent(searched.score)}"
     return [
-        f"Chose {chosen} out of {count(searched.n_settings, 'setting')}.",
-        f"Cross-validation on {count(searched.n_held_rows, 'training row')} in {searched.n_folds} {folds}: {score} "
+        f"Chose {chosen} out of {counted(searched.n_settings, 'setting')}.",
+        f"Cross-validation on {counted(searched.n_held_rows, 'training row')} in {searched.n_folds} {folds}: {score} "
         "(used to choose, so a little optimistic).",
     ]
 
 
-def warnings(trained: "Trained") -> list[str]:
+def warnings(full: "FullModel") -> list[str]:
     """Signs that the model is not what the user wants, each with what to change."""
-    model, problem, record = trained.model, trained.problem, trained.model.record
+    model, problem, record = full.model, full.problem, full.model.record
     lines = []
     if not record.converged:
         remedy = "scale the features, lower -C, --gamma or --degree, or raise --max-iter"
         lines.append(
             f"The solver did not converge: a gap of {record.gap:.3g} is left, against a tolerance of {record.tol:g}. "
-            f"To finish, {'raise --max-time' if trained.out_of_time else remedy}."
+            f"To finish, {'raise --max-time' if full.out_of_time else remedy}."
         )
-    elif trained.out_of_time:
+    elif full.out_of_time:
         lines.append("Time ran out during the search, so better settings may exist: raise --max-time.")
     if model.task == "classify":
         rows = np.r_[

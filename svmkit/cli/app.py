@@ -11,6 +11,7 @@ import typer
 from svmkit import __version__
 from svmkit.cli import eval, explain, export, flash, import_, info, plot, predict, shrink, train, tune, verify
 from svmkit.cli.console import escape_what_cannot_be_shown, notice
+from svmkit.cli.options import with_groups_spread
 from svmkit.errors import SvmkitError
 
 app = typer.Typer(
@@ -21,7 +22,7 @@ app = typer.Typer(
 )
 
 for module in (train, tune, predict, eval, info, explain, plot, shrink, export, verify, flash, import_):
-    app.command(module.__name__.rpartition(".")[2].rstrip("_"))(module.command)
+    app.command(module.__name__.rpartition(".")[2].rstrip("_"))(with_groups_spread(module.command))
 
 
 def _show_version(wanted: bool) -> None:

@@ -5,29 +5,28 @@ from typing import Annotated
 
 from typer import Option
 
+from svmkit.cli import options
 from svmkit.cli.console import notice, say_json
-from svmkit.cli.options import Data, Hop, Ignore, Json, Label, Missing, ModelFile, Sheet
 from svmkit.cli.results import say_results
 from svmkit.errors import SvmkitError
 from svmkit.report import wording
 
 
 def command(
-    model_file: ModelFile,
-    data: Data,
-    label: Label = None,
+    *,
+    model_file: options.ModelFile,
+    data: options.Data,
+    files: options.Files,
     normal: Annotated[
         str | None, Option(metavar="LABEL", help="For a novelty model: the label of the normal rows.")
     ] = None,
-    ignore: Ignore = None,
-    sheet: Sheet = None,
-    missing: Missing = None,
-    hop: Hop = None,
-    as_json: Json = False,
+    hop: options.Hop = None,
+    as_json: options.Json = False,
 ) -> None:
     """Judge a model on labelled rows. A novelty model also takes rows without labels."""
-    from svmkit.data.reading import ReadOptions, find_class, read_for_model
-    from svmkit.modelfile import load
+    from svmkit.data.reading import read_for_model
+    from svmkit.model import load
+    from svmkit.model.labels import LabelIndex
     from svmkit.report.metrics import evaluate
 
     model = load(model_file)
@@ -35,12 +34,13 @@ def command(
         if model.task != "novelty":
             raise SvmkitError(f"--normal is for novelty models, and {model_file} is not one: leave it out")
         model = replace(model, positive=normal)
-    options = ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing, hop=hop)
-    table = read_for_model(data, model, options, need_label=model.task != "novelty" or normal is not None or None)
+    table = read_for_model(
+        data, model, files.reading(hop=hop), need_label=model.task != "novelty" or normal is not None or None
+    )
     if normal is not None:
-        find_class(normal, table.spellings, "--normal")  # a misspelt label would make every row an anomaly
+        LabelIndex(table.spellings).require(normal, "--normal")  # or a misspelling would make every row an anomaly
     notice(*table.notes)
-    result, source = evaluate(model, table.X, table.y), wording.source_name(data)
+    result, source = evaluate(model, table), wording.source_name(data)
     if as_json:
         notice(f"{wording.heading(result, source)}.", *wording.cautions(result))
         say_json(result)

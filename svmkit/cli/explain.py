@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from svmkit.cli import options
 from svmkit.cli.console import notice, say, say_json, say_table
-from svmkit.cli.options import Data, Hop, Ignore, Json, Label, Missing, ModelFile, Sheet
 from svmkit.errors import SvmkitError
-from svmkit.report.wording import count, number
+from svmkit.text import counted, number
 
 if TYPE_CHECKING:
     from svmkit.report.explanation import Explanation
@@ -17,27 +17,25 @@ _SHOWN_VALUES = 4
 
 
 def command(
-    model_file: ModelFile,
-    data: Data,
+    *,
+    model_file: options.ModelFile,
+    data: options.Data,
     row: Annotated[int, Option(metavar="N", help="The data row or window, from 1. A header is not counted.")] = 1,
     top: Annotated[int, Option(min=1, metavar="N", help="How many vectors and features to list.")] = 5,
     against: Annotated[
         str | None, Option(metavar="CLASS", help="Explain the contest with this class, not with the runner-up.")
     ] = None,
-    label: Label = None,
-    ignore: Ignore = None,
-    sheet: Sheet = None,
-    missing: Missing = None,
-    hop: Hop = None,
-    as_json: Json = False,
+    files: options.Files,
+    hop: options.Hop = None,
+    as_json: options.Json = False,
 ) -> None:
     """Show which vectors and features gave one row its answer."""
-    from svmkit.data.reading import ReadOptions, read_for_model
-    from svmkit.modelfile import load
+    from svmkit.data.reading import read_for_model
+    from svmkit.model import load
     from svmkit.report.explanation import explain
 
     model = load(model_file)
-    table = read_for_model(data, model, ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing, hop=hop))
+    table = read_for_model(data, model, files.reading(hop=hop))
     if not 1 <= row <= len(table.X):
         raise SvmkitError(f"there is no row {row}: give --row a number from 1 to {len(table.X)}")
     found = explain(model, table.X[row - 1 : row], top=top, against=against)
@@ -70,7 +68,7 @@ def _say_parts(found: "Explanation", names: tuple[str, ...], *, linear: bool) ->
         title = f"vector {v.index + 1}" if free else f"training row {v.training_row}"
         rows.append([title, _label(v.label), f"{v.alpha:+.4g}", f"{v.kernel:.4g}", f"{v.part:+.6g}"])
     if found.n_other_vectors:
-        rows.append([count(found.n_other_vectors, "other vector"), "", "", "", f"{found.rest:+.6g}"])
+        rows.append([counted(found.n_other_vectors, "other vector"), "", "", "", f"{found.rest:+.6g}"])
     rows.append(["score", "", "", "", f"{found.score:+.6g}"])
     label = "target" if found.favours is None else "label"
     say_table(["part", f"nearest {label}" if free else label, "alpha", "kernel", "adds"], rows)

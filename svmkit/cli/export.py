@@ -10,15 +10,17 @@ from svmkit.cli.console import notice, say, say_table
 from svmkit.cli.outputs import check_outputs
 from svmkit.errors import SvmkitError
 from svmkit.files import write_file
+from svmkit.targets import CHIPS
 from svmkit.types import Precision
 
 if TYPE_CHECKING:
-    from svmkit.codegen.agreement import Agreement
-    from svmkit.codegen.inputs import InputShift
     from svmkit.codegen.plan import Plan
+    from svmkit.codegen.plan.agreement import Agreement
+    from svmkit.codegen.reference.inputs import InputShift
 
 
 def command(
+    *,
     model_file: options.ModelFile,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file, folder or .zip to write.")],
     target: Annotated[
@@ -38,10 +40,7 @@ def command(
     data: Annotated[
         list[str] | None, Option(metavar="FILE", help="Rows on which to compare the header with the model.")
     ] = None,
-    label: options.Label = None,
-    ignore: options.Ignore = None,
-    sheet: options.Sheet = None,
-    missing: options.Missing = None,
+    files: options.Files,
     range_file: Annotated[
         Path | None, Option("--range", metavar="FILE", help="With --target libsvm: where svm-scale's ranges go.")
     ] = None,
@@ -52,7 +51,7 @@ def command(
     svmkit export model.svmk --precision int8 -o gesture.h
     svmkit export model.svmk --target arduino -o gesture.zip
     """
-    from svmkit.modelfile import load
+    from svmkit.model import load
 
     package, ending = target in ("arduino", "cmake"), output.suffix.lower()
     if ending == ".zip" and not package:
@@ -72,21 +71,20 @@ def command(
     if range_file:
         raise SvmkitError("--range is for --target libsvm: leave it out")
 
-    from svmkit.codegen.agreement import checked_plan
     from svmkit.codegen.header import render
     from svmkit.codegen.names import c_name, check_name
+    from svmkit.codegen.plan.agreement import checked_plan
 
     name = c_name(output.stem) if name is None else name
     check_name(name)
     rows = None
     if data:
-        from svmkit.data.reading import ReadOptions, read_for_model
+        from svmkit.data.reading import read_for_model
 
-        reading = ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing)
-        dataset = read_for_model(data, model, reading, need_label=False)
+        dataset = read_for_model(data, model, files.reading(), need_label=False)
         notice(*dataset.notes)
         rows = dataset.X
-    shifts = _parse_shifts(input_shift, model.window.axes if model.window else model.features.names)
+    shifts = _parse_shifts(input_shift, model.schema.inputs)
     plan, agreement = checked_plan(model, precision, rows, shifts)
     header = render(plan, name)
     if target == "c":
@@ -117,21 +115,20 @@ def _parse_shifts(texts: list[str] | None, features: tuple[str, ...]) -> "InputS
 
 
 def _say_sizes(plan: "Plan") -> None:
-    from svmkit.codegen.sizes import CPUS, estimate
-    from svmkit.codegen.tables import prediction_tables
-    from svmkit.codegen.window import WindowPlan, window_flash
+    from svmkit.codegen.cost import cost
+    from svmkit.codegen.plan.tables import prediction_tables
+    from svmkit.codegen.plan.window import WindowPlan
 
     tables = sorted(prediction_tables(plan), key=lambda table: -table.values.nbytes)
     largest = ", ".join(f"{table.name} {table.values.nbytes:,}" for table in tables[:3])
     say(f"Tables: {sum(table.values.nbytes for table in tables):,} bytes (the largest: {largest}).", "")
-    sizes = {cpu: estimate(plan, cpu) for cpu in CPUS}
+    sizes = {cpu: cost(plan, cpu) for cpu in CHIPS}
     say_table(
         ("Estimated bytes at -Os", "flash", "RAM", ""),
         [(cpu, f"{size.flash:,}", f"{size.ram:,}", "" if size.fits else "does not fit") for cpu, size in sizes.items()],
     )
     if sampling := WindowPlan.of(plan):
-        most = max(window_flash(plan.model.window, cpu) for cpu in CPUS)
-        say(f"Raw samples add at most {most:,} bytes of flash, and {sampling.state_bytes:,} of RAM to stream them.")
+        say(f"These count the window's features, and {sampling.state_bytes:,} bytes of RAM for a stream's state.")
 
 
 def _say_agreement(agreement: "Agreement", source: str) -> None:

@@ -8,8 +8,8 @@ from typer import Option
 from svmkit.cli import options
 from svmkit.cli.console import progress_bar, say
 from svmkit.cli.outputs import check_outputs
-from svmkit.device.boards import BOARDS
 from svmkit.errors import SvmkitError
+from svmkit.targets import BOARDS
 from svmkit.types import Precision
 
 
@@ -35,7 +35,7 @@ def command(
     """
     from svmkit.device.firmware import build_firmware, upload
     from svmkit.files import write_file
-    from svmkit.modelfile import load
+    from svmkit.model import load
 
     if (board := BOARDS.get(board_name)) is None:
         raise SvmkitError(

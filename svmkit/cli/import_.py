@@ -11,6 +11,7 @@ from svmkit.cli.outputs import check_outputs
 
 
 def command(
+    *,
     file: Annotated[Path, Argument(metavar="FILE", help="A model that LIBSVM's svm-train wrote.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .svmk file to write.")],
     ranges: Annotated[
@@ -19,8 +20,7 @@ def command(
     data: Annotated[
         str | None, Option(metavar="FILE", help="The raw training rows, for the features' names and true ranges.")
     ] = None,
-    label: options.Label = None,
-    ignore: options.Ignore = None,
+    files: options.Files,
     features: Annotated[
         int | None, Option(min=1, metavar="N", help="The number of features, if the last ones are 0 in every vector.")
     ] = None,
@@ -35,9 +35,9 @@ def command(
     check_outputs({"-o": output}, file, ranges, data, model=True)
     model = load_libsvm(file, ranges, n_features=features)
     if data is not None:
-        from svmkit.data.reading import ReadOptions, read_training
+        from svmkit.data.reading import read_training
 
-        rows = read_training([data], ReadOptions(label=label, ignore=ignore, task=model.task))
+        rows = read_training([data], files.reading(task=model.task))
         notice(*rows.notes)
         model = load_libsvm(file, ranges, n_features=features, data=rows)
     model.save(output)

@@ -6,7 +6,7 @@ from svmkit.cli.options import Json, ModelFile
 
 def command(model_file: ModelFile, as_json: Json = False) -> None:
     """Describe a model's classes, kernel, features and training."""
-    from svmkit.modelfile import load
+    from svmkit.model import load
     from svmkit.report.summary import facts, feature_table, summarise
 
     model, size = load(model_file), model_file.stat().st_size

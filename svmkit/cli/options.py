@@ -1,42 +1,39 @@
-"""Arguments and options that several commands share."""
+"""Arguments and options that several commands share. A command takes a group of them as one parameter."""
 
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, fields, is_dataclass
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
-from svmkit.types import Cpu, Task
+from svmkit.cli import parsing
+from svmkit.data.options import ReadOptions
+from svmkit.targets import CHIPS, DEFAULT_CHIP
+from svmkit.types import Task
 
-CHIPS = "|".join(cpu for cpu in get_args(Cpu) if cpu != "host")
 
+def one_of(choices: Collection[str]) -> Callable[[str | None], str | None]:
+    def check(value: str | None) -> str | None:
+        if value is not None and value not in choices:
+            raise BadParameter(f"give one of {', '.join(choices)}")
+        return value
 
-def _chip(cpu: Cpu | None) -> Cpu | None:
-    if cpu == "host":
-        raise BadParameter(f"flash is counted for a microcontroller: give one of {CHIPS}")
-    return cpu
+    return check
 
 
 Chip = Annotated[
-    Cpu | None,
+    str | None,
     Option(
         "--cpu",
-        metavar=CHIPS,
-        callback=_chip,
-        help="The core that flash is counted for. Default: the one that a shrunk model remembers, else cortex-m0plus.",
+        metavar="|".join(CHIPS),
+        callback=one_of(CHIPS),
+        help=f"The core that flash is counted for. Default: the one that the model remembers, else {DEFAULT_CHIP}.",
     ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .svmk model file.")]
 Data = Annotated[list[str], Argument(metavar="DATA", help="Tables, logs, workbooks or folders; - is standard input.")]
-Label = Annotated[str | None, Option(metavar="COLUMN", help="The label column, by name or 1-based position.")]
-Ignore = Annotated[
-    list[str] | None,
-    Option(metavar="COLUMN", help="A column that is not a feature. Repeat for more."),
-]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
-Missing = Annotated[
-    list[str] | None,
-    Option(metavar="TEXT", help="Another marker for a missing cell, such as -999."),
-]
 Group = Annotated[
     str | None,
     Option(metavar="COLUMN", help="Keep rows that share this column's value on one side of every split."),
@@ -44,18 +41,15 @@ Group = Annotated[
 Seed = Annotated[int, Option(min=0, metavar="N", help="Seed for every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
-# Reading rows to train on.
 Keep = Annotated[
     list[str] | None,
     Option(metavar="COLUMN", help="A feature, although it looks like a row id or a timestamp. Repeat for more."),
 ]
 Weight = Annotated[str | None, Option(metavar="COLUMN", help="A column of row weights.")]
-TaskOption = Annotated[Task | None, Option("--task", help="Default: what the label column suggests.")]
 WindowLength = Annotated[
     int | None, Option("--window", metavar="N", help="Read raw recordings, and learn from windows of N samples.")
 ]
 Hop = Annotated[int | None, Option(metavar="M", help="For recordings: samples from one window's start to the next.")]
-Rate = Annotated[float | None, Option(metavar="HZ", help="Samples a second, if no timestamp column gives it.")]
 WindowFeatures = Annotated[
     list[str] | None,
     Option(
@@ -66,24 +60,92 @@ WindowFeatures = Annotated[
     ),
 ]
 
-# Stating the problem.
-Classes = Annotated[str | None, Option(metavar="A,B", help="Keep only these classes, in this order.")]
-Positive = Annotated[str | None, Option(metavar="CLASS", help="Train this class against all the others.")]
-ClassWeight = Annotated[
-    list[str] | None, Option(metavar="balanced|CLASS=W", help="Weigh the classes, such as fault=10,ok=1.")
-]
-Multiclass = Annotated[Literal["ovo", "ovr"], Option(help="A score for each pair of classes, or for each class.")]
-Coef0 = Annotated[float, Option("--coef0", metavar="X", help="The constant in the poly and sigmoid kernels.")]
-Clip = Annotated[float | None, Option(metavar="SIGMA", help="Limit inputs to this many deviations from the mean.")]
-Pca = Annotated[int | None, Option(metavar="N", help="Project the inputs onto N principal components.")]
-Whiten = Annotated[bool, Option("--whiten", help="Give each principal component unit variance.")]
-DropOutliers = Annotated[
-    float | None, Option(metavar="SIGMA", help="Leave out training rows with a feature this far from its mean.")
-]
 
-# The solver's limits.
-Tol = Annotated[float, Option(metavar="X", help="Stop when no optimality condition is violated by this much.")]
-MaxIter = Annotated[int | None, Option(metavar="N", help="Most solver steps for each sub-problem.")]
-MaxTime = Annotated[float | None, Option(metavar="SECONDS", help="Stop the solver after this long.")]
-Threads = Annotated[int | None, Option(metavar="N", help="Default: every core. It does not change the model.")]
-CacheMb = Annotated[float, Option(metavar="MB", help="Most memory for kernel values.")]
+@dataclass(frozen=True)
+class Files:
+    """How to read any data file."""
+
+    label: Annotated[str | None, Option(metavar="COLUMN", help="The label column, by name or 1-based position.")] = None
+    ignore: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="A column that is not a feature. Repeat for more."),
+    ] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
+    missing: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="Another marker for a missing cell, such as -999."),
+    ] = None
+
+    def reading(self, **more: Any) -> ReadOptions:
+        return ReadOptions(**vars(self), **more)
+
+
+@dataclass(frozen=True)
+class TrainingFiles(Files):
+    task: Annotated[Task | None, Option("--task", help="Default: what the label column suggests.")] = None
+    window: WindowLength = None
+    hop: Hop = None
+    rate: Annotated[float | None, Option(metavar="HZ", help="Samples a second, if no timestamp column gives it.")] = (
+        None
+    )
+    features: WindowFeatures = None
+    weight: Weight = None
+    group: Group = None
+    keep: Keep = None
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """What `train` and `tune` both pass on to each fit."""
+
+    classes: Annotated[str | None, Option(metavar="A,B", help="Keep only these classes, in this order.")] = None
+    positive: Annotated[str | None, Option(metavar="CLASS", help="Train this class against all the others.")] = None
+    class_weight: Annotated[
+        list[str] | None, Option(metavar="balanced|CLASS=W", help="Weigh the classes, such as fault=10,ok=1.")
+    ] = None
+    multiclass: Annotated[
+        Literal["ovo", "ovr"], Option(help="A score for each pair of classes, or for each class.")
+    ] = "ovo"
+    coef0: Annotated[float, Option("--coef0", metavar="X", help="The constant in the poly and sigmoid kernels.")] = 0.0
+    clip: Annotated[
+        float | None, Option(metavar="SIGMA", help="Limit inputs to this many deviations from the mean.")
+    ] = None
+    pca: Annotated[int | None, Option(metavar="N", help="Project the inputs onto N principal components.")] = None
+    whiten: Annotated[bool, Option("--whiten", help="Give each principal component unit variance.")] = False
+    drop_outliers: Annotated[
+        float | None, Option(metavar="SIGMA", help="Leave out training rows with a feature this far from its mean.")
+    ] = None
+    tol: Annotated[float, Option(metavar="X", help="Stop when no optimality condition is violated by this much.")] = (
+        1e-3
+    )
+    max_iter: Annotated[int | None, Option(metavar="N", help="Most solver steps for each sub-problem.")] = None
+    max_time: Annotated[float | None, Option(metavar="SECONDS", help="Stop the solver after this long.")] = None
+    threads: Annotated[int | None, Option(metavar="N", help="Default: every core. It does not change the model.")] = (
+        None
+    )
+    cache_mb: Annotated[float, Option(metavar="MB", help="Most memory for kernel values.")] = 1024.0
+    seed: Seed = 0
+
+    def keywords(self) -> dict[str, Any]:
+        classes = None if self.classes is None else parsing.items(self.classes)
+        return vars(self) | {"classes": classes, "class_weight": parsing.class_weights(self.class_weight)}
+
+
+def with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer needs it, with a parameter for each option of each group."""
+    own = signature(command).parameters
+    groups: dict[str, Any] = {
+        name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)
+    }
+
+    def spread(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{option.name: given.pop(option.name) for option in fields(group)})
+        command(**given)
+
+    members = (signature(groups[name]).parameters.values() if name in groups else [own[name]] for name in own)
+    parameters = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for several in members for parameter in several]
+    spread.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    spread.__doc__ = command.__doc__
+    return spread

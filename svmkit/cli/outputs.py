@@ -31,7 +31,7 @@ def check_outputs(
 def _check_not_an_input(path: Path, inputs: tuple[Path | str | None, ...]) -> None:
     if not path.exists():
         return
-    from svmkit.data.sources import expand
+    from svmkit.data.parse.sources import expand
 
     if any(path.samefile(file) for source in inputs if source and source != "-" for file in expand(str(source))):
         raise SvmkitError(f"{path} is also an input: choose another output file")

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from svmkit.cli import options
 from svmkit.cli.console import notice, say, say_json, say_table
-from svmkit.cli.options import Data, Hop, Ignore, Json, Keep, Label, Missing, Seed, Sheet, WindowFeatures, WindowLength
 from svmkit.cli.outputs import check_outputs
 from svmkit.cli.parsing import refuse_models
 from svmkit.errors import SvmkitError
 from svmkit.files import write_file
-from svmkit.report.wording import cautions, number, source_name
+from svmkit.report.wording import cautions, source_name
+from svmkit.text import number
 from svmkit.types import Task
 
 if TYPE_CHECKING:
@@ -21,7 +22,8 @@ _LISTED_PAIRS = 10
 
 
 def command(
-    data: Data,
+    *,
+    data: options.Data,
     output: Annotated[Path, Option("--output", "-o", metavar="IMAGE", help="A .png, .svg, .pdf or .jpg file.")],
     model_file: Annotated[Path | None, Option("--model", metavar="MODEL", help="Show this model's answers.")] = None,
     kind: Annotated[
@@ -34,16 +36,13 @@ def command(
         list[str] | None, Option(metavar="FEATURE", help="For boundary: give it twice, to slice along two features.")
     ] = None,
     task: Annotated[Task | None, Option(help="Without --model: how to read the label; novelty needs none.")] = None,
-    label: Label = None,
-    ignore: Ignore = None,
-    keep: Keep = None,
-    sheet: Sheet = None,
-    missing: Missing = None,
-    window: WindowLength = None,
-    hop: Hop = None,
-    features: WindowFeatures = None,
-    seed: Seed = 0,
-    as_json: Json = False,
+    files: options.Files,
+    keep: options.Keep = None,
+    window: options.WindowLength = None,
+    hop: options.Hop = None,
+    features: options.WindowFeatures = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
 ) -> None:
     """Draw the data, or a model's boundary or confusion matrix.
 
@@ -60,28 +59,18 @@ def command(
     if model_file is not None and (task or keep or window or features):
         raise SvmkitError("a model brings its own --task, --keep, --window and --features: leave them out")
 
-    from svmkit.data.reading import ReadOptions, read_for_model, read_training
-    from svmkit.modelfile import load
+    from svmkit.data.reading import read_for_model, read_training
+    from svmkit.model import load
     from svmkit.report.drawing import image_format
 
     file_format, source = image_format(output), source_name(data)
-    options = ReadOptions(
-        label=label,
-        ignore=ignore,
-        sheet=sheet,
-        missing=missing,
-        task=task,
-        keep=keep,
-        window=window,
-        hop=hop,
-        features=features,
-    )
+    reading = files.reading(task=task, keep=keep, window=window, hop=hop, features=features)
     model = None if model_file is None else load(model_file)
     if model is None:
-        table = read_training(data, options)
+        table = read_training(data, reading)
     else:
         need_label = (kind == "confusion" and model.task != "novelty") or None
-        table = read_for_model(data, model, options, need_label=need_label)
+        table = read_for_model(data, model, reading, need_label=need_label)
     notice(*table.notes)
     figures: dict[str, object] = {"kind": kind, "n_rows": len(table.X)}
     if model is None or kind == "tsne":
@@ -102,7 +91,7 @@ def command(
         from svmkit.report.metrics import evaluate
         from svmkit.report.mistakes import draw_mistakes
 
-        result = evaluate(model, table.X, table.y)
+        result = evaluate(model, table)
         write_file(output, draw_mistakes(model, table.X, table.y, result, source, file_format))
         notice(*cautions(result))
         figures |= result

@@ -5,26 +5,24 @@ from typing import Annotated
 
 from typer import Option
 
+from svmkit.cli import options
 from svmkit.cli.console import notice, progress_bar, say_csv
-from svmkit.cli.options import Data, Hop, Ignore, Label, Missing, ModelFile, Sheet
 from svmkit.cli.outputs import check_outputs
 from svmkit.errors import SvmkitError
 from svmkit.files import replacing
 
 
 def command(
-    model_file: ModelFile,
-    data: Data,
+    *,
+    model_file: options.ModelFile,
+    data: options.Data,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="CSV", help="Write here, not to standard output.")
     ] = None,
     scores: Annotated[bool, Option("--scores", help="Add a column for each score.")] = False,
     probability: Annotated[bool, Option("--probability", help="Add a column for each class's probability.")] = False,
-    label: Label = None,
-    ignore: Ignore = None,
-    sheet: Sheet = None,
-    missing: Missing = None,
-    hop: Hop = None,
+    files: options.Files,
+    hop: options.Hop = None,
 ) -> None:
     """Write a model's answer for each row, as CSV.
 
@@ -33,9 +31,9 @@ def command(
     \b
     svmkit predict model.svmk rows.csv --scores -o answers.csv
     """
-    from svmkit.data.reading import ReadOptions, read_for_model
-    from svmkit.data.writing import csv_blocks
-    from svmkit.modelfile import load
+    from svmkit.data.reading import read_for_model
+    from svmkit.model import load
+    from svmkit.report.csv_text import csv_blocks
     from svmkit.report.predictions import prediction_header, prediction_rows
     from svmkit.report.wording import out_of_range
 
@@ -44,8 +42,7 @@ def command(
     model = load(model_file)
     if probability and model.calibration is None:
         raise SvmkitError(f"{model_file} has no probabilities: train a classifier with --probability")
-    options = ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing, hop=hop)
-    table = read_for_model(data, model, options)
+    table = read_for_model(data, model, files.reading(hop=hop))
     notice(*table.notes)
     header = prediction_header(model, scores=scores, probability=probability)
     if output is None:

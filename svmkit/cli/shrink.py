@@ -11,10 +11,11 @@ from svmkit.cli.outputs import check_outputs
 from svmkit.errors import SvmkitError
 
 if TYPE_CHECKING:
-    from svmkit.fitting.shrinking import Shrunk
+    from svmkit.fitting.shrinking.outcome import Shrunk
 
 
 def command(
+    *,
     model_file: options.ModelFile,
     data: options.Data,
     output: Annotated[Path | None, Option("-o", "--output", metavar="SMALL", help="The model file to write.")] = None,
@@ -33,10 +34,7 @@ def command(
     plot: Annotated[
         Path | None, Option(metavar="IMAGE", help="Try a series of budgets, and draw accuracy against flash.")
     ] = None,
-    label: options.Label = None,
-    ignore: options.Ignore = None,
-    sheet: options.Sheet = None,
-    missing: options.Missing = None,
+    files: options.Files,
     group: options.Group = None,
     weight: options.Weight = None,
     seed: options.Seed = 0,
@@ -50,12 +48,11 @@ def command(
     svmkit shrink model.svmk train.csv --flash 4k -o small.svmk
     svmkit shrink model.svmk train.csv --plot sizes.png
     """
-    from dataclasses import replace
 
-    from svmkit.data.reading import ReadOptions, read_for_model
+    from svmkit.data.reading import read_for_model
     from svmkit.files import write_file
     from svmkit.fitting.shrinking import shrink_with_report
-    from svmkit.modelfile import load
+    from svmkit.model import load
 
     limited = (flash, vectors, max_loss) != (None, None, None)
     if limited and output is None:
@@ -64,31 +61,25 @@ def command(
         raise SvmkitError("say how far to shrink with one of --flash, --vectors and --max-loss")
     check_outputs({"-o": output, "--plot": plot}, model_file, test, *data, model=True)
     if plot is not None:
-        from svmkit.fitting.shrinking.plot import draw_flash_plot
         from svmkit.report.drawing import image_format
+        from svmkit.report.flash_plot import draw_flash_plot
 
         file_format = image_format(plot)
     model = load(model_file)
-    reading = ReadOptions(label=label, ignore=tuple(ignore or ()), sheet=sheet, missing=tuple(missing or ()))
-    rows = read_for_model(
-        data, model, replace(reading, group=group, weight=weight), need_label=None, for_splitting=True
-    )
-    test_rows = None if test is None else read_for_model([test], model, reading, need_label=None)
+    rows = read_for_model(data, model, files.reading(group=group, weight=weight), need_label=None, for_splitting=True)
+    test_rows = None if test is None else read_for_model([test], model, files.reading(), need_label=None)
     notice(*rows.notes, *(test_rows.notes if test_rows else ()))
 
     with progress_bar() as progress:
         result = shrink_with_report(
             model,
-            rows.X,
-            rows.y,
+            rows,
             flash=flash,
             vectors=vectors,
             max_loss=max_loss,
             cpu=cpu,
             seed=seed,
-            groups=rows.groups,
-            weights=rows.weights,
-            test=None if test_rows is None else (test_rows.X, test_rows.y),
+            test=test_rows,
             curve=plot is not None,
             progress=progress,
         )

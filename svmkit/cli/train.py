@@ -1,8 +1,7 @@
 """`svmkit train`."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -13,37 +12,20 @@ from svmkit.cli.results import say_results
 from svmkit.errors import SvmkitError
 from svmkit.files import write_file
 from svmkit.report import wording
-from svmkit.types import Array, KernelName, Progress, Scale
+from svmkit.text import counted
+from svmkit.types import KernelName, Progress, Scale
 
 if TYPE_CHECKING:
-    from svmkit.data.dataset import Dataset
-    from svmkit.fitting.options import Options
-    from svmkit.fitting.shrinking import Shrunk
-    from svmkit.fitting.training import Trained
-    from svmkit.model import Model
-
-
-class _Rows(NamedTuple):
-    training: "Dataset"
-    places: Array  # each training row's place among the rows that were read
-    testing: "Dataset | None"
-    source: str  # names for the user
-    test_source: str
-
-
-class _Outcome(NamedTuple):
-    model: "Model"  # the one to save
-    trained: "Trained"
-    shrunk: "Shrunk | None"
+    from svmkit.workflow import Outcome
 
 
 def command(
+    *,
     data: options.Data,
     output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model file to write.")] = Path(
         "model.svmk"
     ),
-    label: options.Label = None,
-    ignore: options.Ignore = None,
+    files: options.TrainingFiles,
     test: Annotated[str | None, Option(metavar="FILE", help="Judge the model on these rows.")] = None,
     holdout: Annotated[
         float | None,
@@ -52,7 +34,6 @@ def command(
     flash: Annotated[str | None, Option(metavar="SIZE", help="Shrink the model to fit this flash, such as 4k.")] = None,
     cpu: options.Chip = None,
     report: Annotated[Path | None, Option(metavar="HTML", help="Write a page of metrics, plots and sizes.")] = None,
-    task: options.TaskOption = None,
     kernel: Annotated[
         KernelName, Option(help="Linear is the smallest on a device; rbf is usually the most accurate.")
     ] = "rbf",
@@ -66,7 +47,6 @@ def command(
         str | None, Option(metavar="X|scale|auto|variance|median", help="Larger gives each vector a shorter reach.")
     ] = None,
     degree: Annotated[int, Option(metavar="N", help="The power in the poly kernel.")] = 3,
-    coef0: options.Coef0 = 0.0,
     nu: Annotated[
         float | None, Option(metavar="X", help="Use the nu formulation: about this share of the rows become vectors.")
     ] = None,
@@ -76,14 +56,6 @@ def command(
     scale: Annotated[
         Scale | None, Option(help="Default: standard, or robust where the search finds it better.")
     ] = None,
-    clip: options.Clip = None,
-    pca: options.Pca = None,
-    whiten: options.Whiten = False,
-    drop_outliers: options.DropOutliers = None,
-    multiclass: options.Multiclass = "ovo",
-    class_weight: options.ClassWeight = None,
-    classes: options.Classes = None,
-    positive: options.Positive = None,
     probability: Annotated[bool, Option("--probability", help="Also learn to give class probabilities.")] = False,
     normal: Annotated[
         str | None, Option(metavar="CLASS", help="Novelty: train on this class, and judge on the others.")
@@ -92,21 +64,7 @@ def command(
         float | None,
         Option(metavar="RATE", help="Novelty: the share of normal rows to flag. Default: 0.05, unless --nu is given."),
     ] = None,
-    window: options.WindowLength = None,
-    hop: options.Hop = None,
-    rate: options.Rate = None,
-    features: options.WindowFeatures = None,
-    weight: options.Weight = None,
-    group: options.Group = None,
-    keep: options.Keep = None,
-    sheet: options.Sheet = None,
-    missing: options.Missing = None,
-    tol: options.Tol = 1e-3,
-    max_iter: options.MaxIter = None,
-    max_time: options.MaxTime = None,
-    threads: options.Threads = None,
-    cache_mb: options.CacheMb = 1024.0,
-    seed: options.Seed = 0,
+    fitting: options.Fitting,
     as_json: options.Json = False,
 ) -> None:
     """Fit a model to a table or to recordings, and save it.
@@ -118,75 +76,59 @@ def command(
     svmkit train data.csv --flash 4k --cpu atmega328p
     svmkit train recordings/ --window 128
     """
-    given = dict(locals())
-    from svmkit.report.metrics import evaluate
-
     if test is not None and holdout is not None:
         raise SvmkitError("--test and --holdout are two ways to get test rows: give one")
     parsing.refuse_models(data, "to write it, give -o")
     check_outputs({"-o": output, "--report": report}, test, *data, model=True)
-    rows, chosen = _read(data, test, holdout, given)
+
+    from svmkit import workflow
+    from svmkit.data.reading import read_training
+    from svmkit.fitting.options import Options
+
+    chosen = Options(
+        kernel=kernel,
+        C=C,
+        gamma=gamma and parsing.gamma(gamma),
+        degree=degree,
+        nu=nu,
+        epsilon=epsilon,
+        scale=scale,
+        probability=probability,
+        normal=normal,
+        false_alarm=false_alarm,
+        flash=flash,
+        cpu=cpu,
+        **fitting.keywords(),
+    )
+    reading = files.reading(normal=normal)
+    rows = read_training(data, reading)
+    notice(*rows.notes)
+    test_rows = None if test is None else workflow.read_test(test, rows, reading, chosen)
+    notice(*(test_rows.notes if test_rows else ()))
+    test_source = "the held-out part" if test is None else wording.source_name([test])
     with progress_bar() as progress:
-        outcome = _fit(rows, chosen, progress)
+        outcome = workflow.run(rows, chosen, test=test_rows, holdout=holdout, progress=progress)
         outcome.model.save(output)
-        result = None if rows.testing is None else evaluate(outcome.model, rows.testing.X, rows.testing.y)
+        result = outcome.judge()
         if report is not None:
-            _write_report(report, outcome, rows, seed, progress)
+            _write_report(report, outcome, wording.source_name(data), test_source, chosen.seed, progress)
     if as_json:
         _say_json(outcome, result)
     else:
-        _say_text(outcome, result, rows.test_source, output)
+        _say_text(outcome, result, test_source, output)
 
 
-def _read(data: list[str], test: str | None, holdout: float | None, given: dict[str, Any]) -> "tuple[_Rows, Options]":
-    """The rows, and the training options with each class that they name found among the labels."""
-    from svmkit.cli.judging import read_test
-    from svmkit.data.reading import ReadOptions, read_training
-    from svmkit.fitting.options import Options
-    from svmkit.fitting.testing import split_for_test
-
-    gamma = given["gamma"] and parsing.gamma(given["gamma"])
-    chosen = parsing.build(Options, given, gamma=gamma, classes=None, class_weight=None)
-    reading = parsing.build(ReadOptions, given)
-    rows = read_training(data, reading)
-    notice(*rows.notes)
-    named = parsing.class_options(rows, given["classes"], given["positive"], given["class_weight"], given["normal"])
-    chosen = replace(chosen, task=rows.task, **named)
-    kept, held = split_for_test(rows, holdout, chosen)
-    training = rows if len(kept) == len(rows.X) else rows.take(kept)
-    if test is None:
-        testing, test_source = rows.take(held) if len(held) else None, "the held-out part"
-    else:
-        testing, test_source = read_test(test, rows, reading, chosen), wording.source_name([test])
-        notice(*testing.notes)
-    return _Rows(training, kept, testing, wording.source_name(data), test_source), chosen
-
-
-def _fit(rows: _Rows, chosen: "Options", progress: Progress) -> _Outcome:
-    from svmkit.fitting.training import fit_dataset, shrink_to_flash
-
-    trained = fit_dataset(rows.training, chosen, progress)
-    model = trained.model
-    if model.source_rows is not None:
-        model = replace(model, source_rows=rows.places[model.source_rows])
-    if chosen.flash is None:
-        return _Outcome(model, trained, None)
-    test = None if rows.testing is None else (rows.testing.X, rows.testing.y)
-    shrunk = shrink_to_flash(trained._replace(model=model), chosen, test=test, progress=progress)
-    return _Outcome(shrunk.model, trained, shrunk)
-
-
-def _write_report(path: Path, outcome: _Outcome, rows: _Rows, seed: int, progress: Progress) -> None:
+def _write_report(path: Path, outcome: "Outcome", source: str, test_source: str, seed: int, progress: Progress) -> None:
     from svmkit.cli import advice
     from svmkit.report.page import missing_plots, report_page
 
     page = report_page(
         outcome.model,
-        rows.training,
-        rows.testing,
-        source=rows.source,
-        test_source=rows.test_source,
-        notes=advice.search_lines(outcome.trained.searched),
+        outcome.training,
+        outcome.testing,
+        source=source,
+        test_source=test_source,
+        notes=advice.search_lines(outcome.full.searched),
         seed=seed,
         progress=progress,
     )
@@ -194,27 +136,27 @@ def _write_report(path: Path, outcome: _Outcome, rows: _Rows, seed: int, progres
     notice(*filter(None, [missing_plots()]), f"Wrote {path}.")
 
 
-def _say_json(outcome: _Outcome, result: dict[str, Any] | None) -> None:
+def _say_json(outcome: "Outcome", result: dict[str, Any] | None) -> None:
     from svmkit.cli import advice
     from svmkit.report.summary import summarise
 
-    model, trained, shrunk = outcome
-    searched, warnings = trained.searched, advice.warnings(trained)
+    model, full, shrunk = outcome.model, outcome.full, outcome.shrunk
+    searched, warnings = full.searched, advice.warnings(full)
     extras = {"search": searched and searched.summary(), "shrink": shrunk and shrunk.summary(), "test": result}
     notice(*warnings, *(wording.cautions(result) if result else ()))
     say_json({**summarise(model), **{name: part for name, part in extras.items() if part}, "warnings": warnings})
 
 
-def _say_text(outcome: _Outcome, result: dict[str, Any] | None, source: str, output: Path) -> None:
+def _say_text(outcome: "Outcome", result: dict[str, Any] | None, source: str, output: Path) -> None:
     from svmkit.cli import advice
     from svmkit.report.summary import facts
 
-    model, trained, shrunk = outcome
-    say(*advice.search_lines(trained.searched), *(shrunk.lines() if shrunk else ()))
-    say(f"Wrote {output} ({wording.count(output.stat().st_size, 'byte')}):")
+    model, full, shrunk = outcome.model, outcome.full, outcome.shrunk
+    say(*advice.search_lines(full.searched), *(shrunk.lines() if shrunk else ()))
+    say(f"Wrote {output} ({counted(output.stat().st_size, 'byte')}):")
     say(*(f"  {name:<9} {text}" for name, text in facts(model)), "")
     if result is not None:
         say_results(result, source)
     else:
         say("No test rows were given: --holdout 0.3 or --test FILE measures the model on rows that it has not seen.")
-    notice(*(f"warning: {line}" for line in advice.warnings(trained)))
+    notice(*(f"warning: {line}" for line in advice.warnings(full)))

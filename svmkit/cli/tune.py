@@ -1,6 +1,6 @@
 """`svmkit tune`."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +12,7 @@ from svmkit.cli.outputs import check_outputs
 from svmkit.files import write_file
 
 if TYPE_CHECKING:
-    from svmkit.fitting.tuning import Tuned
+    from svmkit.fitting.grid import Tuned
 
 _SHOWN = 15
 
@@ -22,6 +22,7 @@ def _values(name: str, text: str) -> Any:
 
 
 def command(
+    *,
     data: options.Data,
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="CSV", help="Write every setting's result.")
@@ -45,32 +46,8 @@ def command(
     repeats: Annotated[int, Option(metavar="N", help="Cross-validations, each with another split.")] = 1,
     plot: Annotated[Path | None, Option(metavar="IMAGE", help="Draw the scores as a heat map.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run the fits on this Dask cluster.")] = None,
-    label: options.Label = None,
-    ignore: options.Ignore = None,
-    task: options.TaskOption = None,
-    coef0: options.Coef0 = 0.0,
-    clip: options.Clip = None,
-    pca: options.Pca = None,
-    whiten: options.Whiten = False,
-    drop_outliers: options.DropOutliers = None,
-    multiclass: options.Multiclass = "ovo",
-    class_weight: options.ClassWeight = None,
-    classes: options.Classes = None,
-    positive: options.Positive = None,
-    window: options.WindowLength = None,
-    hop: options.Hop = None,
-    rate: options.Rate = None,
-    features: options.WindowFeatures = None,
-    weight: options.Weight = None,
-    group: options.Group = None,
-    keep: options.Keep = None,
-    sheet: options.Sheet = None,
-    missing: options.Missing = None,
-    tol: options.Tol = 1e-3,
-    max_iter: options.MaxIter = None,
-    threads: options.Threads = None,
-    cache_mb: options.CacheMb = 1024.0,
-    seed: options.Seed = 0,
+    files: options.TrainingFiles,
+    fitting: options.Fitting,
     as_json: options.Json = False,
 ) -> None:
     """Cross-validate every combination of the settings given.
@@ -80,10 +57,8 @@ def command(
     \b
     svmkit tune data.csv --kernel rbf,linear -C 1,10,100 --plot grid.png
     """
-    given = dict(locals())
-    from svmkit.data.reading import ReadOptions, read_training
-    from svmkit.data.writing import csv_blocks
-    from svmkit.fitting.options import Options
+    from svmkit.data.reading import read_training
+    from svmkit.report.csv_text import csv_blocks
 
     check_outputs({"-o": output, "--plot": plot}, *data)
     if plot is not None:
@@ -91,29 +66,23 @@ def command(
 
         file_format = image_format(plot)
     grid = _grid(kernel=kernels, C=Cs, degree=degrees, nu=nus, epsilon=epsilons, gamma=gammas, scale=scales)
-    rows = read_training(data, parsing.build(ReadOptions, given))
+    rows = read_training(data, files.reading())
     notice(*rows.notes)
 
-    from svmkit.fitting.search import C_VALUES, OCTAVES
-    from svmkit.fitting.tuning import tune
+    from svmkit.fitting.grid import default_grid
+    from svmkit.workflow import tune
 
-    grid.setdefault("C", list(C_VALUES))
-    grid.setdefault("gamma", [float(f"{2.0**octave / (pca or rows.X.shape[1]):.2g}") for octave in OCTAVES])
-    fixed = {part.name: given[part.name] for part in fields(Options) if part.name in given}
-    fixed |= {"task": rows.task, **parsing.class_options(rows, classes, positive, class_weight)}
+    grid |= {name: usual for name, usual in default_grid(fitting.pca or rows.X.shape[1]).items() if name not in grid}
     with progress_bar() as progress:
         results = tune(
-            rows.X,
-            rows.y,
-            grid,
+            rows,
+            grid=grid,
             metric=metric,
             folds=folds,
             repeats=repeats,
             scheduler=scheduler,
-            weights=rows.weights,
-            groups=rows.groups,
             progress=progress,
-            **fixed,
+            **fitting.keywords(),
         )
     if output is not None:
         write_file(output, "".join(csv_blocks(*_table(results))))
@@ -137,7 +106,7 @@ def _grid(**lists: list[str] | None) -> dict[str, list[Any]]:
 
 
 def _table(results: "list[Tuned]") -> tuple[list[str], list[list[Any]]]:
-    from svmkit.fitting.tuning import GRID_NAMES
+    from svmkit.fitting.grid import GRID_NAMES
 
     names = [name for name in GRID_NAMES if any(name in result.options for result in results)]
     rows = [
@@ -147,8 +116,8 @@ def _table(results: "list[Tuned]") -> tuple[list[str], list[list[Any]]]:
 
 
 def _heat_map(results: "list[Tuned]", file_format: str) -> bytes:
+    from svmkit.fitting.grid import LOWER_IS_BETTER
     from svmkit.fitting.options import as_flags
-    from svmkit.fitting.tuning import LOWER_IS_BETTER
     from svmkit.report.heat_map import draw_heat_map
 
     metric, across = results[0].metric, "C" if "C" in results[0].options else "nu"

@@ -10,8 +10,9 @@ from typer import Option
 from svmkit.cli import options
 from svmkit.cli.console import notice, progress_bar, say, say_json, say_table
 from svmkit.errors import SvmkitError
-from svmkit.report.wording import count, number, percent
-from svmkit.types import Cpu, Precision
+from svmkit.targets import CORES
+from svmkit.text import counted, number, percent
+from svmkit.types import Precision
 
 if TYPE_CHECKING:
     from svmkit.device.verification import Verification
@@ -34,22 +35,27 @@ _LINES: dict[str, tuple[str, Callable[[Any], str]]] = {
 
 
 def command(
+    *,
     model_file: options.ModelFile,
     data: options.Data,
     precision: Annotated[
         Precision | None, Option(help="Default: the one that the model remembers, else all that fit, side by side.")
     ] = None,
-    cpu: Annotated[Cpu | None, Option(help="Default: the one that the model remembers, else host.")] = None,
+    cpu: Annotated[
+        str | None,
+        Option(
+            metavar="|".join(CORES),
+            callback=options.one_of(CORES),
+            help="Default: the one that the model remembers, else host.",
+        ),
+    ] = None,
     port: Annotated[
         str | None, Option("--port", metavar="PORT", help="Check a real board that runs the serial firmware instead.")
     ] = None,
     min_agreement: Annotated[
         float, Option(metavar="SHARE", help="Exit with an error below this share of rows.")
     ] = 0.99,
-    label: options.Label = None,
-    ignore: options.Ignore = None,
-    sheet: options.Sheet = None,
-    missing: options.Missing = None,
+    files: options.Files,
     as_json: options.Json = False,
 ) -> None:
     """Check that the C gives the model's answers.
@@ -60,31 +66,29 @@ def command(
     svmkit verify model.svmk test.csv --cpu cortex-m0plus
     svmkit verify model.svmk test.csv --port /dev/ttyACM0
     """
-    from svmkit.codegen.formats import DoesNotFit
-    from svmkit.data.reading import ReadOptions, read_for_model
+    from svmkit.codegen.plan.fixed import DoesNotFit
+    from svmkit.data.reading import read_for_model
     from svmkit.device.tools import TooLarge
     from svmkit.device.verification import verify, verify_board
-    from svmkit.modelfile import load
+    from svmkit.model import load
 
     if not 0 <= min_agreement <= 1:
         raise SvmkitError(f"--min-agreement is a share from 0 to 1, such as 0.99, not {min_agreement:g}")
     if port is not None and cpu:
         raise SvmkitError("--cpu emulates a core and --port checks a real board: give one of them")
     model = load(model_file)
-    reading = ReadOptions(label=label, ignore=ignore, sheet=sheet, missing=missing)
-    rows = read_for_model(data, model, reading, need_label=None)
+    rows = read_for_model(data, model, files.reading(), need_label=None)
     notice(*rows.notes)
-    inputs = rows.X if rows.windows is None else rows.windows
 
     results, left_out = [], {}
     with progress_bar() as progress:
         if port is not None:
-            results.append(verify_board(model, inputs, rows.y, port=port, precision=precision, progress=progress))
+            results.append(verify_board(model, rows, port=port, precision=precision, progress=progress))
         else:
             cpu, precision = cpu or model.cpu or "host", precision or model.precision
             for each in [precision] if precision else get_args(Precision):
                 try:
-                    results.append(verify(model, inputs, rows.y, precision=each, cpu=cpu, progress=progress))
+                    results.append(verify(model, rows, precision=each, cpu=cpu, progress=progress))
                 except (TooLarge, DoesNotFit) as error:
                     left_out[each] = str(error)
     if not results:
@@ -105,7 +109,7 @@ def command(
 
 def _say_results(results: "list[Verification]", where: str) -> None:
     first = results[0]
-    say(f"{count(first.n_rows, 'row')} on {where}" + (f", built by {first.compiler} -Os" if first.compiler else ""))
+    say(f"{counted(first.n_rows, 'row')} on {where}" + (f", built by {first.compiler} -Os" if first.compiler else ""))
     lines = []
     for key, (title, show) in _LINES.items():
         values = [getattr(result, key) for result in results]

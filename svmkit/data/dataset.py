@@ -1,10 +1,17 @@
 """Rows as read from files, ready for training or for a model."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from svmkit.features import Layout
+import numpy as np
+
+from svmkit.arrays import as_numbers, as_weights, column_names, one_per_row
+from svmkit.errors import SvmkitError
+from svmkit.model import Model
+from svmkit.model.labels import NOVELTY_CLASSES
+from svmkit.model.schema import Layout, Schema
+from svmkit.signals.window import Window
 from svmkit.types import Array, Task
-from svmkit.window import Window
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,3 +32,39 @@ class Dataset:
     def take(self, rows: Array) -> "Dataset":
         parts = {name: getattr(self, name) for name in ("X", "y", "weights", "groups", "windows", "origins")}
         return replace(self, **{name: part[rows] for name, part in parts.items() if part is not None})
+
+    def unless_given(self, y: Any, weights: Any, groups: Any) -> tuple[Any, Any, Any]:
+        """Its own labels, weights and groups, where a caller gives none."""
+        return (
+            self.y if y is None else y,
+            self.weights if weights is None else weights,
+            self.groups if groups is None else groups,
+        )
+
+    def schema(self, normal: object = None) -> Schema:
+        """What a model that is trained on these rows will expect of other files."""
+        spelled = {name: name for name in NOVELTY_CLASSES} if self.task == "novelty" else self.spellings
+        classes, names = np.array(list(spelled)), tuple(spelled.values())
+        positive = None if normal is None else str(normal)
+        return Schema(self.task, self.feature_names, self.layout, self.window, classes, names, positive)
+
+
+def rows_for(model: Model, X: Any, y: Any = None, weights: Any = None, groups: Any = None) -> Dataset:
+    """A caller's arrays, or a `Dataset`, as checked rows of a model's features."""
+    if isinstance(X, Dataset):
+        y, weights, groups = X.unless_given(y, weights, groups)
+        X = X.X if X.windows is None else X.windows
+    X = X if column_names(X) else as_numbers(X)
+    rows = model.rows(X)
+    if not len(rows):
+        raise SvmkitError("there are no rows: check the data")
+    y = one_per_row(y, len(rows), "y")
+    return Dataset(
+        rows,
+        as_numbers(y, "the target") if y is not None and model.task == "regress" else y,
+        model.features.names,
+        model.task,
+        weights=as_weights(weights, len(rows)),
+        groups=one_per_row(groups, len(rows), "groups"),
+        windows=X if X.ndim == 3 else None,
+    )

@@ -4,11 +4,11 @@ from collections import Counter
 
 import numpy as np
 
-from svmkit.data.cells import counted, listed
+from svmkit.arrays import all_finite
 from svmkit.data.dataset import Dataset
-from svmkit.data.roles import Roles
-from svmkit.data.table import Table
-from svmkit.scaling import all_finite
+from svmkit.data.infer.roles import Roles
+from svmkit.data.parse.table import Table
+from svmkit.text import counted, listed
 
 
 def describe(

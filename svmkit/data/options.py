@@ -25,3 +25,8 @@ class ReadOptions:
     hop: int | None = None
     rate: float | None = None
     features: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("ignore", "keep", "missing", "features"):
+            if isinstance(value := getattr(self, name), str):  # or it would be taken letter by letter
+                object.__setattr__(self, name, [value])

@@ -3,29 +3,41 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from svmkit.data import cells
-from svmkit.data.clock import Clock
-from svmkit.data.columns import numbers_of
+from svmkit.arrays import all_finite
 from svmkit.data.dataset import Dataset
-from svmkit.data.formats import read_table
-from svmkit.data.labels import Labels, column_labels, file_labels, find_class, infer_task, match_class
+from svmkit.data.infer.clock import Clock
+from svmkit.data.infer.columns import numbers_of
+from svmkit.data.infer.labels import Labels, column_labels, file_labels, infer_task
+from svmkit.data.infer.roles import Roles, feature_names_of, schema_roles, sparse_indices, training_roles
 from svmkit.data.notes import describe
 from svmkit.data.options import ReadOptions
+from svmkit.data.parse.formats import read_table
+from svmkit.data.parse.sources import Sources
+from svmkit.data.parse.table import Table
 from svmkit.data.recordings import Recordings, cut, rate_warning
-from svmkit.data.roles import Roles, column_names, model_roles, sparse_indices, training_roles
-from svmkit.data.sources import Sources
-from svmkit.data.table import Table
-from svmkit.errors import SvmkitError
-from svmkit.features import Layout
+from svmkit.errors import SvmkitError, check_keywords
 from svmkit.model import Model
-from svmkit.scaling import all_finite
+from svmkit.model.labels import LabelIndex
+from svmkit.model.schema import Layout, Schema
+from svmkit.signals.window import Window
+from svmkit.text import shown
 from svmkit.types import Array
-from svmkit.window import Window
 
-__all__ = ["ReadOptions", "find_class", "read_for_model", "read_training"]
+
+def read(sources: Sources, model: Model | None = None, **options: Any) -> Dataset:
+    """Read files, folders or patterns: rows to train on, or with `model`, rows of its features and any labels.
+
+    `options` are the fields of `ReadOptions`.
+    """
+    check_keywords("read", options, ReadOptions.__dataclass_fields__)
+    reading = ReadOptions(**options)
+    return (
+        read_training(sources, reading) if model is None else read_for_model(sources, model, reading, need_label=None)
+    )
 
 
 @np.errstate(over="ignore")  # in the steps between readings near 1e308, which say nothing about a column
@@ -50,7 +62,7 @@ def read_training(sources: Sources, options: ReadOptions | None = None) -> Datas
         missing=markers,
     )
     X = numbers_of(table, roles.features, markers)
-    data = Dataset(X, None, column_names(table, roles.features), task, layout)
+    data = Dataset(X, None, feature_names_of(table, roles.features), task, layout)
     labelled = np.ones(table.n_rows, bool)
     if label is not None or roles.by_file:
         labels = None
@@ -73,47 +85,51 @@ def read_training(sources: Sources, options: ReadOptions | None = None) -> Datas
     return replace(data, notes=notes + rate_warning(recordings, window))
 
 
+def read_for_model(sources: Sources, model: Model, options: ReadOptions | None = None, **how: Any) -> Dataset:
+    """Read rows of a model's features, as `read_matching` does with the same keywords."""
+    return read_matching(sources, model.schema, options, **how)
+
+
 @np.errstate(over="ignore")
-def read_for_model(
+def read_matching(
     sources: Sources,
-    model: Model,
+    schema: Schema,
     options: ReadOptions | None = None,
     *,
     need_label: bool | None = False,
     for_splitting: bool = False,
 ) -> Dataset:
-    """Read rows of a model's features.
+    """Read rows that have a schema's features.
 
     With `need_label=False` every row is kept and `y` is None. With True, the rows that have a label are kept, and
-    `y` can be compared with `model.classes` and `model.positive`. None means True if there is a label to be found.
-    A model of windows gets a row for each window; `for_splitting` drops those that overlap two groups.
+    `y` can be compared with its `classes` and `positive`. None means True if there is a label to be found.
+    Recordings give a row for each window; `for_splitting` drops those that overlap two groups.
     """
     options = options or ReadOptions()
-    markers = (*model.layout.missing, *(options.missing or ()))
-    window = model.window
+    markers = (*schema.layout.missing, *(options.missing or ()))
+    window = schema.window
     if window is None and options.hop is not None:
         raise SvmkitError("--hop is for a model that was trained with --window, and this one was not: leave it out")
-    wanted = model.features.names if window is None else window.axes
-    table = read_table(sources, options.sheet, markers, sparse_indices(wanted))
-    roles = model_roles(table, model, wanted, options, need_label is not False)
-    data = Dataset(numbers_of(table, roles.features, markers), None, wanted, model.task, model.layout)
+    table = read_table(sources, options.sheet, markers, sparse_indices(schema.inputs))
+    roles = schema_roles(table, schema, options, need_label is not False)
+    data = Dataset(numbers_of(table, roles.features, markers), None, schema.inputs, schema.task, schema.layout)
     labelled = np.ones(table.n_rows, bool)
     if need_label is not False:
-        known = [*model.class_names, *([model.positive] if model.positive else [])]
+        known = [*schema.class_names, *([schema.positive] if schema.positive else [])]
         labels = None
         if roles.label is None:
             labels = file_labels(table, options.label, known)
-            named = any(match_class(*pair, known) is not None for pair in _pairs(labels))
-            if not (roles.by_file or named or (need_label and model.task == "novelty" and len(table.parts) > 1)):
+            named = any(found is not None for found in labels.among(LabelIndex(known)))
+            if not (roles.by_file or named or (need_label and schema.task == "novelty" and len(table.parts) > 1)):
                 labels = None
-        elif model.task != "regress":
+        elif schema.task != "regress":
             labels = column_labels(table, roles.label, markers)
         if labels is not None or roles.label is not None:
-            data, labelled = _with_labels(data, table, roles.label, labels, markers, model)
+            data, labelled = _with_labels(data, table, roles.label, labels, markers, schema)
         if need_label is None and not labelled.any():
             data, labelled = replace(data, y=None), ~labelled
         if need_label and data.y is None:
-            name = f" such as {cells.shown(model.layout.label_name)}" if model.layout.label_name else ""
+            name = f" such as {shown(schema.layout.label_name)}" if schema.layout.label_name else ""
             raise SvmkitError(f"{table.name} has no label column{name}: name it with --label, or use svmkit predict")
     data, rows, skipped = _usable(data, table, roles, labelled, keep_all=True)
     if window is None:
@@ -130,17 +146,13 @@ def _recordings(samples: Dataset, table: Table, roles: Roles, rows: Array, lengt
     return Recordings.of(samples, table, rows, clock, length)
 
 
-def _pairs(labels: Labels) -> list[tuple[str, float]]:
-    return list(zip(labels.spellings, labels.numbers, strict=True))
-
-
 def _with_labels(
     data: Dataset,
     table: Table,
     column: int | None,
     labels: Labels | None,
     markers: Sequence[str],
-    model: Model | None = None,
+    schema: Schema | None = None,
 ) -> tuple[Dataset, Array]:
     """The data with its `y`, and which rows have one. With no `labels`, the column holds targets."""
     if labels is None:
@@ -153,23 +165,20 @@ def _with_labels(
         if not np.isfinite(labels.numbers).all():
             raise SvmkitError("the files' names are not numbers, so they cannot be targets: give --label a column")
         return replace(data, y=np.array(labels.numbers)[labels.codes]), labels.codes >= 0
-    values = labels.values() if model is None else _as_model_classes(labels, model)
+    values = labels.values() if schema is None else _as_classes(labels, schema)
     spellings = dict(zip(values.tolist(), labels.spellings, strict=True))
     return replace(data, y=values[labels.codes], spellings=spellings), labels.codes >= 0
 
 
-def _as_model_classes(labels: Labels, model: Model) -> Array:
-    """Each label as the model holds it. One that the model has never seen stays as it is."""
-    names, classes = list(model.class_names), model.classes.tolist()
-    if model.positive is not None:
-        names, classes = [model.positive], [model.positive]
+def _as_classes(labels: Labels, schema: Schema) -> Array:
+    """Each label as the schema holds it. One that it lacks stays as it is."""
+    names, classes = list(schema.class_names), schema.classes.tolist()
+    if schema.positive is not None:
+        names = classes = [schema.positive]
     numeric = not isinstance(classes[0], str)
-    values = []
-    for spelling, number in _pairs(labels):
-        found = match_class(spelling, number, names)
-        if found is None and numeric and number in classes:
-            found = classes.index(number)
-        values.append(classes[found] if found is not None else number if numeric and np.isfinite(number) else spelling)
+    own = [n if numeric and np.isfinite(n) else text for n, text in zip(labels.numbers, labels.spellings, strict=True)]
+    found = labels.among(LabelIndex(classes, names))
+    values = [label if index is None else classes[index] for index, label in zip(found, own, strict=True)]
     return np.array(values, object if len({isinstance(value, str) for value in values}) > 1 else None)
 
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmkit.data import cells, limits
-from svmkit.data.clock import Clock
+from svmkit.data import limits
 from svmkit.data.dataset import Dataset
-from svmkit.data.table import Table
+from svmkit.data.infer.clock import Clock
+from svmkit.data.parse.table import Table
 from svmkit.errors import SvmkitError
+from svmkit.signals.window import Window
+from svmkit.text import counted, listed, shown
 from svmkit.types import Array
-from svmkit.window import Window
 
 _ENOUGH_RECORDINGS = 4  # a class with fewer is split by blocks instead
 _BLOCKS = 10
@@ -99,7 +100,7 @@ def cut(recordings: Recordings, window: Window, *, training: bool, for_splitting
         lost = np.setdiff1d(samples.y, data.y).tolist()
         if lost:
             raise SvmkitError(
-                f"class {cells.shown(samples.spellings[lost[0]])} has no whole window of {length:,} samples: "
+                f"class {shown(samples.spellings[lost[0]])} has no whole window of {length:,} samples: "
                 "use a smaller --window, or record it for longer"
             )
     views = np.lib.stride_tricks.sliding_window_view(samples.X, length, axis=0).transpose(0, 2, 1)
@@ -122,9 +123,9 @@ def rate_warning(recordings: Recordings, window: Window) -> tuple[str, ...]:
     odd = {start: rate for start, rate in rates.items() if abs(rate / expected - 1) > _SAME_RATE}
     if not odd:
         return ()
-    examples = cells.listed((f"{recordings.place(start)} at {rate:.4g} Hz" for start, rate in odd.items()), 3)
+    examples = listed((f"{recordings.place(start)} at {rate:.4g} Hz" for start, rate in odd.items()), 3)
     return (
-        f"Warning: sample rates disagree. {len(odd):,} of {cells.counted(len(rates), 'recording')} differ from "
+        f"Warning: sample rates disagree. {len(odd):,} of {counted(len(rates), 'recording')} differ from "
         f"{expected:g} Hz ({examples}): record at one rate, since the features depend on it.",
     )
 

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from svmkit.device.calls import Call
-from svmkit.device.cores import Core
 from svmkit.device.image import Image
 from svmkit.errors import SvmkitError, needs_extra
+from svmkit.targets import Core
 
 with needs_extra("device", "emulating Arm and RISC-V"):
     import unicorn
@@ -17,7 +17,6 @@ _RAM = 0x20000000  # as in rig/function.ld
 _RETURN = 0x1FFF0000  # the function returns here, which ends the emulation
 _PAGE = 4096
 _PAINT = b"\xa5"
-_ARM_MODELS = {"cortex-m0plus": arm.UC_CPU_ARM_CORTEX_M0, "cortex-m4f": arm.UC_CPU_ARM_CORTEX_M4}
 
 
 class Emulator:
@@ -29,13 +28,13 @@ class Emulator:
         if self._thumb:
             # UC_MODE_MCLASS would override the model, and let an M0+ run divisions and floating point.
             self._cpu = Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
-            self._cpu.ctl_set_cpu_model(_ARM_MODELS[core.name])
+            self._cpu.ctl_set_cpu_model(getattr(arm, core.unicorn_model))
             registers = arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_SP, arm.UC_ARM_REG_LR
         else:
             self._cpu = Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
-            self._cpu.ctl_set_cpu_model(riscv.UC_CPU_RISCV32_SIFIVE_E31)
+            self._cpu.ctl_set_cpu_model(getattr(riscv, core.unicorn_model))
             registers = riscv.UC_RISCV_REG_A0, riscv.UC_RISCV_REG_A1, riscv.UC_RISCV_REG_SP, riscv.UC_RISCV_REG_RA
-        self._result = arm.UC_ARM_REG_S0 if (core.name, call.gives) == ("cortex-m4f", "float") else registers[0]
+        self._result = arm.UC_ARM_REG_S0 if core.has_fpu and call.gives == "float" else registers[0]
 
         self._stack = _RAM + _pages(image.static_ram)
         self._input = self._stack + _pages(2**20 + 64 * (call.n_inputs + call.n_outputs))

@@ -6,12 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
 
-from svmkit.codegen.agreement import checked_plan
 from svmkit.codegen.header import fingerprint
 from svmkit.codegen.header import render as render_header
 from svmkit.codegen.plan import Plan
-from svmkit.device.boards import Board
-from svmkit.device.cores import CORES
+from svmkit.codegen.plan.agreement import checked_plan
 from svmkit.device.image import intel_hex, read_elf
 from svmkit.device.link import connect
 from svmkit.device.memory import check_tables_fit, stack_bound
@@ -20,6 +18,7 @@ from svmkit.device.sources import render
 from svmkit.device.tools import TimedOut, TooLarge, complaint, find_compiler, find_tool, run_tool
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
+from svmkit.targets import CORES, Board
 from svmkit.types import Precision, Progress, no_progress
 
 _NAME = "model"

@@ -3,8 +3,8 @@
 from functools import cache
 from pathlib import Path
 
+from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import Plan
-from svmkit.codegen.tables import prediction_tables
 from svmkit.device.image import read_references
 from svmkit.device.tools import TooLarge
 
@@ -13,7 +13,7 @@ _UNSEEN_STACK = 48  # the compiler's own routines, the serial hooks and an inter
 
 def check_tables_fit(plan: Plan, chip: str, flash: int) -> None:
     """Refuse a hopeless model at once, and with its size, which a failing compiler would not give."""
-    size = sum(table.values.nbytes for table in prediction_tables(plan))
+    size = cost(plan).tables
     if size > flash:
         raise TooLarge(chip, f"its {plan.precision} tables alone take {size:,} bytes of flash, of {flash:,}")
 

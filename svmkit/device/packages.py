@@ -17,13 +17,13 @@ from svmkit.errors import SvmkitError
 from svmkit.files import replacing, write_file
 from svmkit.model import Model
 
-Target = Literal["arduino", "cmake"]
+PackageKind = Literal["arduino", "cmake"]
 
 # Lists what was written to a folder, so that a later export can tell its own files from the user's.
 _MANIFEST = ".svmkit-files"
 
-# Per target: each file's place, and its template. None is the header.
-_LAYOUTS: dict[Target, dict[str, str | None]] = {
+# Per kind: each file's place, and its template. None is the header.
+_LAYOUTS: dict[PackageKind, dict[str, str | None]] = {
     "arduino": {
         "library.properties": "arduino/library.properties",
         "library.json": "arduino/library.json",
@@ -43,15 +43,15 @@ _LAYOUTS: dict[Target, dict[str, str | None]] = {
 }
 
 
-def write_package(path: str | os.PathLike[str], target: Target, header: str, plan: Plan, name: str) -> str:
+def write_package(path: str | os.PathLike[str], kind: PackageKind, header: str, plan: Plan, name: str) -> str:
     """Write a folder, or an archive if `path` ends in .zip. Returns a line on how to use it."""
-    path, files = Path(path), package_files(target, header, plan, name)
+    path, files = Path(path), package_files(kind, header, plan, name)
     archive = path.suffix.lower() == ".zip"
     if archive:
         _write_zip(path, name, files)
     else:
         _write_folder(path, files)
-    if target == "cmake":
+    if kind == "cmake":
         return (
             f"Add the folder with add_subdirectory() and link to {name}, or put it in an ESP-IDF project's components."
         )
@@ -61,11 +61,11 @@ def write_package(path: str | os.PathLike[str], target: Target, header: str, pla
     return f"In the Arduino IDE: {install}, then open File > Examples > {name}."
 
 
-def package_files(target: Target, header: str, plan: Plan, name: str) -> dict[str, str]:
+def package_files(kind: PackageKind, header: str, plan: Plan, name: str) -> dict[str, str]:
     values = template_values(plan, name)
     return {
         place.format(name=name): render(template, **values) if template else header
-        for place, template in _LAYOUTS[target].items()
+        for place, template in _LAYOUTS[kind].items()
     }
 
 

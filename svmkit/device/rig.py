@@ -13,13 +13,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from svmkit.device.calls import Call
-from svmkit.device.cores import CORES
 from svmkit.device.image import Image, read_elf
 from svmkit.device.memory import stack_bound
 from svmkit.device.simulation import Simulator
 from svmkit.device.sources import render
 from svmkit.device.tools import Compiler, TooLarge, complaint, find_compiler, in_batches, run_tool
 from svmkit.errors import SvmkitError
+from svmkit.targets import find_core
 from svmkit.types import Array, Cpu, Progress, no_progress
 
 COUNTED_ROWS = 32
@@ -95,7 +95,7 @@ class _Build:
 
 @contextmanager
 def _compiled(header: str, call: Call, cpu: Cpu, flags: Sequence[str]) -> Iterator[_Build]:
-    compiler = find_compiler(CORES[cpu])
+    compiler = find_compiler(find_core(cpu))
     with TemporaryDirectory(prefix="svmkit-") as folder:
         build = _Build(compiler, call, flags, Path(folder))
         (build.folder / "header.h").write_text(header, encoding="utf-8")

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from svmkit.device.calls import Call
-from svmkit.device.cores import Core
 from svmkit.device.image import Image, intel_hex
 from svmkit.device.tools import TooLarge, complaint, find_tool, in_batches, run_tool
 from svmkit.errors import SvmkitError
+from svmkit.targets import Core
 from svmkit.types import Array, Progress, no_progress
 
 _EEPROM_ADDRESS = 0x810000

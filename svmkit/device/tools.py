@@ -12,8 +12,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
-from svmkit.device.cores import Core
 from svmkit.errors import SvmkitError, how_to_install
+from svmkit.targets import Core
 from svmkit.types import Array, Progress
 
 T = TypeVar("T")
@@ -78,12 +78,12 @@ def find_compiler(core: Core) -> Compiler:
     names, packages = _GCC[core.family]
     for name in names:
         if path := shutil.which(name):
-            return Compiler(core, name, (path, *core.gcc_flags), ("-nostartfiles", "-lgcc"))
+            return Compiler(core, name, (path, *core.gcc_flags.split()), ("-nostartfiles", "-lgcc"))
     if core.family == "avr":
         raise _missing(names[0], packages)
     if not find_spec("ziglang"):
         raise SvmkitError(f"{_missing(names[0], packages)}, or {how_to_install('cc')}")
-    return Compiler(core, _ZIG, (sys.executable, "-m", "ziglang", "cc", "-g0", *core.zig_flags))
+    return Compiler(core, _ZIG, (sys.executable, "-m", "ziglang", "cc", "-g0", *core.zig_flags.split()))
 
 
 def find_tool(name: str) -> str:

@@ -7,18 +7,18 @@ import numpy as np
 
 from svmkit.codegen.header import fingerprint, render
 from svmkit.codegen.plan import make_plan
-from svmkit.codegen.probes import probe_rows
+from svmkit.codegen.plan.probes import probe_rows
+from svmkit.codegen.reference.fixed import FixedPlan
+from svmkit.data.dataset import rows_for
 from svmkit.device import rig
 from svmkit.device.calls import Call, Calls
-from svmkit.device.cores import CORES
 from svmkit.device.link import connect
 from svmkit.device.memory import check_tables_fit
 from svmkit.device.tools import TooLarge
 from svmkit.errors import SvmkitError
-from svmkit.features import as_numbers
 from svmkit.model import Model
-from svmkit.report.matching import classes_for_judging
-from svmkit.report.metrics import accuracy, rmse
+from svmkit.scoring import accuracy, rmse
+from svmkit.targets import find_core
 from svmkit.types import Array, Cpu, Precision, Progress, no_progress
 
 _FIXED_ROWS = 64  # the float calls go through the same integer code, so a sample is enough for its own entry points
@@ -74,12 +74,11 @@ def verify(
     For a window model, `X` holds raw samples: windows x samples x axes.
     """
     cpu = cpu or model.cpu or "host"
-    if cpu not in CORES:
-        raise SvmkitError(f"there is no core {cpu!r}: choose from {', '.join(CORES)}")
+    core = find_core(cpu)
     inputs, X, y = _checked(model, X, y)
-    plan = make_plan(model, precision)
-    if CORES[cpu].flash:
-        check_tables_fit(plan, cpu, CORES[cpu].flash)
+    plan = make_plan(model, model.target(precision, cpu))
+    if core.flash:
+        check_tables_fit(plan, cpu, core.flash)
     header, calls = render(plan, "model"), Calls.of(model)
 
     def results(call: Call, rows: Array) -> Array | None:
@@ -92,7 +91,7 @@ def verify(
     scores, self_test = results(calls.scores, X), results(calls.self_test, np.empty((1, 0)))
     expected_scores = model.plain_scores(X)
     exact = None
-    if plan.precision != "float":
+    if isinstance(plan, FixedPlan):
         Q = plan.quantize(X[:: -(-len(X) // _FIXED_ROWS)])
         pairs = [
             (run.values, plan.predict(X)),
@@ -102,7 +101,7 @@ def verify(
         ]
         exact = all(np.array_equal(got, wanted.astype(got.dtype)) for got, wanted in pairs if got is not None)
     figures = _judged(model, run.values, model.decide(expected_scores), y)
-    figures[CORES[cpu].unit] = run.cost
+    figures["cycles" if core.family == "avr" else "instructions"] = run.cost  # simavr models timing; Unicorn does not
     return Verification(
         plan.precision,
         **figures,
@@ -143,24 +142,17 @@ def verify_board(
 
 def _checked(model: Model, X: Any, y: Any) -> tuple[Array, Array, Array | None]:
     """What firmware would pass in, the features that the model makes of it, and the labels."""
-    if model.window is None:
-        inputs = X = model.rows(X)
-    else:
-        inputs = as_numbers(X)
-        X = model.window.extract(inputs)
-    if not len(X):
-        raise SvmkitError("there are no rows to verify the model on")
-    if y is not None and (y := np.asarray(y)).shape != (len(X),):
-        raise SvmkitError(f"there are {len(X)} rows, but y has shape {y.shape}: give one label for each row")
-    return inputs, X, y
+    data = rows_for(model, X, y)
+    if model.window is not None and data.windows is None:
+        raise SvmkitError(f"the model takes raw windows x samples x axes, but the data has shape {data.X.shape}")
+    return data.X if data.windows is None else data.windows, data.X, data.y
 
 
 def _judged(model: Model, answers: Array, expected: Array, y: Array | None) -> dict[str, Any]:
     figures: dict[str, Any] = {"n_rows": len(answers), "agreement": _share_agreeing(model, answers, expected)}
     if y is not None and model.task == "regress":
-        targets = as_numbers(y, "the target")
-        figures |= {"rmse": rmse(targets, answers), "model_rmse": rmse(targets, expected)}
-    elif y is not None and (truth := classes_for_judging(model, y)[0]) is not None:
+        figures |= {"rmse": rmse(y, answers), "model_rmse": rmse(y, expected)}
+    elif y is not None and (truth := model.schema.judged_classes(y)[0]) is not None:
         figures |= {"accuracy": accuracy(truth, answers), "model_accuracy": accuracy(truth, expected)}
     return figures
 

@@ -4,23 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmkit.features import Features, Layout
+from svmkit.data.dataset import Dataset
 from svmkit.fitting.machines import Fitter
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import Problem
 from svmkit.fitting.settings import Setting
 from svmkit.model import Model
-from svmkit.scaling import Transform
-from svmkit.solver.running import Limits
+from svmkit.model.features import Features
+from svmkit.model.transform import Transform
+from svmkit.solver.runner import Limits
 from svmkit.types import Array
-from svmkit.window import Window
 
 _CHECK_ROWS = 3
 
 
-def fit_model(
-    problem: Problem, setting: Setting, options: Options, limits: Limits, names: tuple[str, ...] | None
-) -> Model:
+def fit_model(problem: Problem, setting: Setting, options: Options, limits: Limits) -> Model:
     transform = setting.fit_transform(problem, options)
     Z = transform.apply(problem.X)
     kernel = setting.make_kernel(Z, problem.weights, options)
@@ -32,7 +30,7 @@ def fit_model(
     return Model(
         task=problem.task,
         rule=fitter.rule,
-        features=Features.of(problem.X, names),
+        features=Features.of(problem.X, problem.feature_names),
         transform=transform,
         kernel=kernel,
         vectors=vectors,
@@ -41,7 +39,6 @@ def fit_model(
         classes=problem.classes,
         class_names=tuple(map(str, problem.classes)),
         record=machine.record,
-        layout=Layout(named=names is not None),
         positive=None if problem.positive is None else str(problem.positive),
         source_rows=problem.origins[machine.rows],
         vector_labels=problem.y[machine.rows],
@@ -57,11 +54,18 @@ def _check_rows(problem: Problem, transform: Transform) -> Array:
     return _as_on_a_device(np.where(np.isnan(rows), transform.mean, rows))
 
 
-def with_window(model: Model, window: Window | None, windows: Array | None) -> Model:
-    if windows is None or model.source_rows is None:
+def with_schema(model: Model, data: Dataset) -> Model:
+    """The model, remembering how its files are laid out, how they spell its labels and how samples become features."""
+    names = model.class_names
+    if model.task == "classify":
+        names = tuple(
+            data.spellings.get(label, name) for label, name in zip(model.classes.tolist(), names, strict=True)
+        )
+    model = replace(model, layout=data.layout, class_names=names)
+    if data.windows is None or model.source_rows is None:
         return model
     rows = model.source_rows[_spread_over(model.n_vectors)] if model.n_vectors else [0]
-    return replace(model, window=window, check_windows=_as_on_a_device(windows[rows]))
+    return replace(model, window=data.window, check_windows=_as_on_a_device(data.windows[rows]))
 
 
 def _as_on_a_device(values: Array) -> Array:

@@ -1,12 +1,30 @@
-"""Turning scores from held-out rows into probabilities, and into a novelty threshold."""
+"""Turning scores from held-out rows into probabilities."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from svmkit.decision import Calibration, class_pairs
+from svmkit.fitting.options import Options
+from svmkit.fitting.problem import Problem
+from svmkit.fitting.settings import Setting
+from svmkit.fitting.validation import held_out_trials
+from svmkit.model import Model
+from svmkit.model.decision import Calibration, class_pairs, count_scores
+from svmkit.solver.runner import Limits
 from svmkit.types import Array, Rule
 
 _NEWTON_STEPS = 40
 _LEAST_SLOPE = 1e-3  # per deviation of the score; a score that says nothing must still not be read backwards
+
+
+def calibrated(model: Model, problem: Problem, setting: Setting, options: Options, limits: Limits) -> Model:
+    held = held_out_trials(problem, setting, options, limits, "calibrating", count_scores(model.rule, model.n_classes))
+    if held:
+        rows, scores = np.concatenate([rows for rows, _ in held]), np.concatenate([trial.answers for _, trial in held])
+    else:  # so few rows that Platt's targets are what keeps the probabilities modest
+        rows, scores = np.arange(len(problem.y)), model.scores(problem.X)
+    calibration = fit_calibration(model.rule, scores, problem.y[rows], model.n_classes, problem.weights[rows])
+    return replace(model, calibration=calibration)
 
 
 def fit_calibration(
@@ -54,10 +72,3 @@ def _sigmoid(scores: Array, weights: Array, n_first: int) -> tuple[float, float]
             break
     slope, offset = line if line[0] > _LEAST_SLOPE else prior
     return float(slope / unit), float(offset)
-
-
-def novelty_level(similarities: Array, weights: Array, rate: float) -> float:
-    """The similarity below which `rate` of these held-out normal rows fall, or at most that share if they are few."""
-    order = np.argsort(similarities)
-    below = np.cumsum(weights[order]) / (weights.sum() + weights.mean())
-    return float(np.interp(rate, below, similarities[order]))

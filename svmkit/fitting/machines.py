@@ -7,17 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from svmkit.alphas import Alphas
-from svmkit.decision import class_pairs, count_scores
 from svmkit.errors import SvmkitError
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import Problem
 from svmkit.kernel import Kernel
-from svmkit.model import Record
-from svmkit.scaling import mean_and_deviation
+from svmkit.model.decision import class_pairs, count_scores
+from svmkit.model.parts import Record
+from svmkit.model.transform import mean_and_deviation
 from svmkit.solver import formulations
 from svmkit.solver.formulations import Programs
-from svmkit.solver.running import Limits
-from svmkit.solver.solving import Solution, Solver
+from svmkit.solver.runner import Limits
+from svmkit.solver.strategy import Solution, Solver
 from svmkit.types import Array, Rule
 
 _BATCH_VARIABLES = 2**17  # sub-problems are stated this many variables at a time, so many classes take no more memory

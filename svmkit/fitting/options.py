@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
-from svmkit.consistency import MAX_DEGREE
 from svmkit.errors import SvmkitError
+from svmkit.model.consistency import MAX_DEGREE
+from svmkit.targets import DEFAULT_CHIP, check_chip, parse_size
 from svmkit.types import Array, Cpu, KernelName, Scale, Task
 
 GAMMA_RULES = ("scale", "auto", "variance", "median")
@@ -51,7 +52,6 @@ class Options:
     def __post_init__(self) -> None:
         self._choice("task", None, *get_args(Task))
         self._choice("scale", None, *get_args(Scale))
-        self._choice("cpu", None, *get_args(Cpu))
         self._choice("multiclass", "ovo", "ovr")
         if not callable(self.kernel):
             self._choice("kernel", *get_args(KernelName), "precomputed")
@@ -77,12 +77,17 @@ class Options:
         for name, needed in (("whiten", "pca"), ("cpu", "flash")):
             if self._given(name) and not self._given(needed):
                 raise SvmkitError(f"{flag(name)} has no effect without {flag(needed)}: give both, or neither")
+        if self.flash is not None:
+            parse_size(self.flash)
+            check_chip(self.cpu or DEFAULT_CHIP)
         if self.nu is not None and self.epsilon is not None:
             raise SvmkitError("--nu finds epsilon by itself: give --nu or --epsilon, not both")
         if self.kernel == "precomputed" and (
-            self.scale not in (None, "none") or self.clip or self.pca or self.drop_outliers
+            self.scale not in (None, "none") or self.clip or self.pca or self.drop_outliers or self.flash
         ):
-            raise SvmkitError("a precomputed kernel has no features to scale, clip, project or filter: leave those out")
+            raise SvmkitError(
+                "a precomputed kernel has no features to scale, clip, project, filter or shrink: leave those out"
+            )
 
     def check_for(self, task: Task) -> None:
         """Refuse what this task would silently ignore."""

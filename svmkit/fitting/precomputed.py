@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from svmkit.arrays import as_numbers
 from svmkit.errors import SvmkitError
-from svmkit.features import Features, as_numbers
 from svmkit.kernel import Kernel
 from svmkit.model import Model
-from svmkit.scaling import Transform
+from svmkit.model.features import Features
+from svmkit.model.transform import Transform
 from svmkit.types import Array
 
 

@@ -1,4 +1,4 @@
-"""What is to be learnt: the user's arrays, checked, with labels as class indices and unused rows left out."""
+"""What is to be learnt: a dataset with labels as class indices and unused rows left out."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,20 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from svmkit.data.labels import are_class_codes
+from svmkit.arrays import FARTHEST, all_finite, as_numbers
+from svmkit.data.dataset import Dataset
 from svmkit.data.limits import MAX_CLASSES
 from svmkit.errors import SvmkitError
-from svmkit.features import as_numbers
 from svmkit.fitting.options import Options
-from svmkit.fitting.splits import is_time_series, target_strata
-from svmkit.model import NOVELTY_CLASSES
-from svmkit.scaling import FARTHEST, all_finite, fit_transform
+from svmkit.fitting.splits import Splitter
+from svmkit.model.labels import NOVELTY_CLASSES, LabelIndex
+from svmkit.model.transform import fit_transform
 from svmkit.types import Array, Task
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     task: Task
+    feature_names: tuple[str, ...]
     X: Array
     y: Array  # class indices, or targets; zeros for novelty
     weights: Array
@@ -38,14 +39,8 @@ class Problem:
         """`y` as a model would predict it."""
         return None if self.task == "novelty" else self.classes[self.y] if self.task == "classify" else self.y
 
-    @property
-    def strata(self) -> Array:
-        return target_strata(self.y) if self.task == "regress" else self.y
-
-    def fold_seed(self, options: Options) -> int | None:
-        """None for rows in time order: shuffled, each held-out row would have a near twin in training."""
-        in_order = self.task != "novelty" and self.groups is None and is_time_series(self.X, self.strata)
-        return None if in_order else options.seed
+    def splitter(self, seed: int) -> Splitter:
+        return Splitter.of(self.task, self.X, self.y, self.groups, seed)
 
     def take(self, rows: Array) -> "Problem":
         groups = None if self.groups is None else self.groups[rows]
@@ -61,17 +56,18 @@ class Problem:
         return np.ones(self.n_classes) if self.class_weights is None else self.class_weights
 
 
-def make_problem(X: Any, y: Any, weights: Any, groups: Any, options: Options) -> Problem:
-    X = _feature_rows(X)
-    y, groups = _column(y, len(X), "y"), _column(groups, len(X), "groups")
-    task = options.task or ("novelty" if y is None or options.normal is not None else _infer_task(y, options))
+def make_problem(data: Dataset, options: Options) -> Problem:
+    X, y, task = data.X, data.y, data.task
     options.check_for(task)
     if y is None and (task != "novelty" or options.normal is not None):
         raise SvmkitError("there are no labels: name their column with --label, or use --task novelty without --normal")
-    weights = np.ones(len(X)) if weights is None else as_numbers(_column(weights, len(X), "weights"), "weights")
-    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.max() > 0):
-        raise SvmkitError("weights must be finite and not negative, and not all zero")
-    problem = Problem(task, X, np.zeros(len(X), np.intp), weights, groups, np.arange(len(X)), np.array([]))
+    if not all_finite(X) and (huge := np.abs(X) > FARTHEST).any():
+        row, column = np.argwhere(huge)[0]
+        raise SvmkitError(
+            f"row {row + 1}, feature {column + 1} is {X[row, column]:g}: leave the row out, or use NaN for a gap"
+        )
+    weights, everything = np.ones(len(X)) if data.weights is None else data.weights, np.arange(len(X))
+    problem = Problem(task, data.feature_names, X, 0 * everything, weights, data.groups, everything, np.array([]))
     if task == "regress":
         problem = replace(problem, y=as_numbers(y, "the target"))
         if not all_finite(problem.y):
@@ -80,10 +76,10 @@ def make_problem(X: Any, y: Any, weights: Any, groups: Any, options: Options) ->
         problem = replace(problem, classes=np.array(NOVELTY_CLASSES))
         if options.normal is not None and y is not None:
             labels, indices = distinct_labels(y)
-            normal = _position(labels, options.normal, "--normal")
+            normal = _index(labels, data).require(options.normal, "--normal")
             problem = replace(problem, weights=weights * (indices == normal), positive=labels[normal])
     elif y is not None:
-        problem = _with_classes(problem, y, options)
+        problem = _with_classes(problem, data, y, options)
     if not problem.weights.any():
         raise SvmkitError("every row that is left has weight 0: check the weights")
     if not problem.weights.all():
@@ -93,49 +89,7 @@ def make_problem(X: Any, y: Any, weights: Any, groups: Any, options: Options) ->
     return _with_present_classes(problem) if task == "classify" else problem
 
 
-def _feature_rows(X: Any) -> Array:
-    rows = as_numbers(X)
-    if rows.ndim != 2 or not rows.shape[1]:
-        raise SvmkitError(
-            f"X must be rows x features, but has shape {rows.shape}: for one feature, use X.reshape(-1, 1)"
-        )
-    if not len(rows):
-        raise SvmkitError("there are no rows to train on: check the data")
-    if not all_finite(rows) and (huge := np.abs(rows) > FARTHEST).any():
-        row, column = np.argwhere(huge)[0]
-        raise SvmkitError(
-            f"row {row + 1}, feature {column + 1} is {rows[row, column]:g}: leave the row out, or use NaN for a gap"
-        )
-    return np.ascontiguousarray(rows)
-
-
-def _column(values: Any, count: int, name: str) -> Array | None:
-    if values is None:
-        return None
-    column = np.asarray(values)
-    if column.shape not in ((count,), (count, 1)):
-        raise SvmkitError(f"X has {count} rows, but {name} has shape {column.shape}: give one value for each row")
-    return column.ravel()
-
-
-def _infer_task(y: Array, options: Options) -> Task:
-    if y.dtype.kind == "O" and all(isinstance(value, float) for value in y):
-        y = y.astype(float)
-    if y.dtype.kind != "f":
-        if len(y) > 100 and 2 * (count := len(distinct_labels(y[:2000])[0])) > min(len(y), 2000) and count > 100:
-            raise _too_many_classes(len(distinct_labels(y)[0]))
-        return "classify"
-    values = np.unique(y)
-    if len(values) < 2 or are_class_codes(values) or options.classes is not None or options.positive is not None:
-        return "classify"
-    if (values != np.round(values)).any():
-        return "regress"
-    raise SvmkitError(
-        f"y holds {len(values):,} whole numbers, either classes or amounts: give task='classify' or task='regress'"
-    )
-
-
-def _too_many_classes(count: int) -> SvmkitError:
+def too_many_classes(count: int) -> SvmkitError:
     return SvmkitError(
         f"there are {count:,} distinct labels, too many for classes: check --label, or use --task regress"
     )
@@ -165,26 +119,31 @@ def distinct_labels(y: Array) -> tuple[Array, Array]:
     return labels, indices
 
 
-def _position(labels: Array, wanted: Any, option: str) -> int:
-    for same in (lambda label: label == wanted, lambda label: str(label) == str(wanted)):
-        for position, label in enumerate(labels.tolist()):
-            if same(label):
-                return position
-    listed = ", ".join(map(str, labels[:12])) + (", ..." if len(labels) > 12 else "")
-    raise SvmkitError(f"{option} names {wanted!r}, which is not a class: the classes are {listed}")
+def _index(labels: Array, data: Dataset) -> LabelIndex:
+    return LabelIndex(labels, [data.spellings.get(label, label) for label in labels.tolist()] if data.spellings else ())
 
 
-def _with_classes(problem: Problem, y: Array, options: Options) -> Problem:
+def rows_labelled(data: Dataset, wanted: Sequence[Any], option: str) -> Array:
+    """Per row: it is of one of the classes that an option names."""
+    assert data.y is not None
+    labels, indices = distinct_labels(data.y)
+    index = _index(labels, data)
+    return np.isin(indices, [index.require(label, option) for label in wanted])
+
+
+def _with_classes(problem: Problem, data: Dataset, y: Array, options: Options) -> Problem:
     labels, indices = distinct_labels(y)
     weights, positive = problem.weights, None
     if options.classes is not None:
-        kept = _kept_classes(labels, options.classes)
+        kept = [_index(labels, data).require(label, "--classes") for label in options.classes]
+        if len(set(kept)) < max(len(kept), 2):
+            raise SvmkitError("--classes must name two or more classes, each once")
         new_index = np.full(len(labels), -1)
         new_index[kept] = np.arange(len(kept))
         weights = weights * (new_index[indices] >= 0)
         labels, indices = labels[kept], np.maximum(new_index[indices], 0)
     if options.positive is not None:
-        first = _position(labels, options.positive, "--positive")
+        first = _index(labels, data).require(options.positive, "--positive")
         positive, indices = labels[first], (indices != first).astype(np.intp)
         if len(labels) == 2:
             labels = labels[[first, 1 - first]]
@@ -192,23 +151,16 @@ def _with_classes(problem: Problem, y: Array, options: Options) -> Problem:
             rest = "other" if str(positive) == "rest" else "rest"
             labels = np.array([labels.tolist()[first], rest], None if labels.dtype.kind == "U" else object)
     if len(labels) > MAX_CLASSES:
-        raise _too_many_classes(len(labels))
+        raise too_many_classes(len(labels))
     class_weights = None
     if isinstance(options.class_weight, Mapping):
-        class_weights = np.ones(len(labels))
+        class_weights, index = np.ones(len(labels)), _index(labels, data)
         for label, weight in options.class_weight.items():
-            class_weights[_position(labels, label, "--class-weight")] = as_numbers(weight, "--class-weight")
+            class_weights[index.require(label, "--class-weight")] = as_numbers(weight, "--class-weight")
         if not (np.isfinite(class_weights).all() and class_weights.min() >= 0):
             raise SvmkitError("--class-weight takes finite weights that are not negative")
         weights = weights * (class_weights[indices] > 0)
     return replace(problem, y=indices, weights=weights, classes=labels, class_weights=class_weights, positive=positive)
-
-
-def _kept_classes(labels: Array, wanted: Sequence[Any]) -> list[int]:
-    kept = [_position(labels, label, "--classes") for label in wanted]
-    if len(set(kept)) < max(len(kept), 2):
-        raise SvmkitError("--classes must name two or more classes, each once")
-    return kept
 
 
 def _with_present_classes(problem: Problem) -> Problem:

@@ -12,10 +12,10 @@ from svmkit.fitting.machines import target_spread
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import Problem
 from svmkit.fitting.settings import EPSILON_SHARE, Setting, given_setting, resolve_gamma
-from svmkit.fitting.splits import sample
-from svmkit.fitting.validation import N_FOLDS, Fold, Trial, make_folds, paths_for, run_paths
-from svmkit.scaling import fit_transform
-from svmkit.solver.running import Limits
+from svmkit.fitting.validation import N_FOLDS, Fold, Trial, make_folds, run_sweeps, sweeps_for
+from svmkit.kernel import EXPONENTIAL_COST
+from svmkit.model.transform import fit_transform
+from svmkit.solver.runner import Limits
 from svmkit.types import Array, Scale
 
 MIN_ROWS = 20
@@ -24,7 +24,9 @@ _LINEAR_C_VALUES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
 OCTAVES = (-6, -4, -2, 0, 2, 4)  # of gamma, from 2 / the median squared distance between rows
 _EPSILON_SHARES = (0.01, 0.03, 0.1, 0.2, 0.4)  # of the target's deviation
 _FIRST_EPSILON = _EPSILON_SHARES.index(EPSILON_SHARE)
+# These trade time for accuracy, and were set by trial against the full grid of benchmarks/searching.py.
 _FIRST_ROWS, _GROWTH, _MOST_ROWS = 2500, 4, 50_000
+_NARROW = 32  # features, up to which a table gets that many rows
 _ENOUGH_HELD = 12_000  # held-out rows; a large table needs fewer folds to reach this
 _CLEARLY = 2.0  # standard errors by which a setting must trail the leader to be dropped
 _COLUMNS_KEPT = (6, 4)  # after the first fold, and after the second
@@ -61,15 +63,17 @@ def search(problem: Problem, options: Options, limits: Limits) -> Searched | Non
     """The setting with the fewest vectors among those within noise of the best. None if the rows cannot be folded."""
     if len(problem.y) < MIN_ROWS:
         return None
-    sizes = [min(len(problem.y), int(_MOST_ROWS * math.sqrt(min(1.0, 46 / (problem.X.shape[1] + 14)))))]
+    # The work grows with rows squared times the cost of a kernel value, so a wide table gets fewer rows.
+    dearer = max(1.0, (problem.X.shape[1] + EXPONENTIAL_COST) / (_NARROW + EXPONENTIAL_COST))
+    sizes = [min(len(problem.y), int(_MOST_ROWS / math.sqrt(dearer)))]
     while sizes[0] > _FIRST_ROWS:
         sizes.insert(0, sizes[0] // _GROWTH)
     race: _Race | None = None
-    searched, tried, seed = None, set[_Point](), problem.fold_seed(options)
+    searched, tried, splitter = None, set[_Point](), problem.splitter(options.seed).minding_time()
     for number, size in enumerate(sizes, 1):
-        part = problem if size == len(problem.y) else problem.take(sample(problem.strata, size, options.seed))
+        part = problem if size == len(problem.y) else problem.take(splitter.sample(size))
         stage = "searching for settings" + (f", sample {number} of {len(sizes)}" if len(sizes) > 1 else "")
-        previous, race = race, _Race(part, options, limits, stage, seed)
+        previous, race = race, _Race(part, options, limits, stage, splitter.in_order)
         if not race.folds:
             return searched
         race.run(race.coarse_grid(_scales_to_try(problem, options)) if previous is None else previous.contenders())
@@ -95,13 +99,13 @@ def _scales_to_try(problem: Problem, options: Options) -> list[Scale]:
 class _Race:
     """Settings compared on the same folds of one sample."""
 
-    def __init__(self, problem: Problem, options: Options, limits: Limits, stage: str, seed: int | None) -> None:
-        self.problem, self.options, self.stage, self.in_order = problem, options, stage, seed is None
+    def __init__(self, problem: Problem, options: Options, limits: Limits, stage: str, in_order: bool) -> None:
+        self.problem, self.options, self.stage, self.in_order = problem, options, stage, in_order
         # A setting that needs far more steps than this would make the final fit crawl too.
         self.limits = replace(limits, tol=max(limits.tol, _ROUGH_TOL), default_steps=(50_000, 100))
         self.given = given_setting(problem, options)
         wanted = N_FOLDS if self.in_order else max(2, math.ceil(_ENOUGH_HELD * N_FOLDS / len(problem.y)))
-        self.folds = make_folds(problem, seed=seed)[:wanted]
+        self.folds = make_folds(problem, replace(problem.splitter(options.seed), in_order=in_order))[:wanted]
         self.trials: dict[_Point, list[Trial]] = {}
         self.weights = problem.weights
         if problem.task == "classify":
@@ -156,12 +160,12 @@ class _Race:
             if not folds or not alive:
                 continue
             point_of = {self.setting(point): point for point in alive}
-            paths = paths_for(folds, list(point_of))
+            sweeps = sweeps_for(folds, list(point_of))
             if turn == 0:
-                paths = [replace(path, carry_on=self._worth_a_larger_C) for path in paths]
-            results = run_paths(paths, self.options, self.limits, partial(self._report, turn))
-            for path, trials in zip(paths, results, strict=True):
-                for setting, trial in zip(path.settings, trials, strict=False):
+                sweeps = [replace(sweep, carry_on=self._worth_a_larger_C) for sweep in sweeps]
+            results = run_sweeps(sweeps, self.options, self.limits, partial(self._report, turn))
+            for sweep, trials in zip(sweeps, results, strict=True):
+                for setting, trial in zip(sweep.settings, trials, strict=False):
                     self.trials[point_of[setting]].append(trial)
             if self.limits.signal[0]:
                 self.trials.update({point: [] for point in alive})

@@ -1,5 +1,7 @@
 """One full choice of the settings that a search can vary, and the rules for gamma."""
 
+import math
+import time
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -9,8 +11,9 @@ from svmkit.fitting.machines import Penalty, target_spread
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import Problem
 from svmkit.kernel import Kernel, squared_distances
-from svmkit.scaling import Transform, fit_transform, mean_and_deviation
-from svmkit.types import Array, KernelName, Scale
+from svmkit.model.transform import Transform, fit_transform, mean_and_deviation
+from svmkit.solver.runner import Limits
+from svmkit.types import Array, KernelName, Progress, Scale
 
 NOVELTY_NU = 0.05
 EPSILON_SHARE = 0.1  # of the target's deviation
@@ -89,3 +92,9 @@ def resolve_gamma(gamma: float | str, Z: Array, weights: Array) -> float:
         variance = np.mean(deviation**2)
         spread = 2 * variance if gamma == "variance" else Z.shape[1] * (variance + mean.var())
     return float(1 / spread) if spread > 0 else 1.0
+
+
+def limits_for(options: Options, progress: Progress, share: float = 1.0) -> Limits:
+    deadline = time.monotonic() + share * (options.max_time or math.inf)
+    max_iter = None if options.max_iter is None else int(options.max_iter)
+    return Limits(options.tol, max_iter, deadline, options.threads, options.cache_mb, progress)

@@ -1,5 +1,6 @@
 """Cross-validation: fits on each fold's training rows, with the scaler fitted there too, scored on the rest."""
 
+import math
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
@@ -8,21 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmkit.decision import decide
+from svmkit.errors import SvmkitError
 from svmkit.fitting.machines import Fitter, rule_of
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import Problem
 from svmkit.fitting.settings import Setting
-from svmkit.fitting.splits import folds
+from svmkit.fitting.splits import Splitter
 from svmkit.kernel import Centred, squared_distances
-from svmkit.solver.running import Limits
-from svmkit.solver.solving import warm_up
+from svmkit.model.decision import decide
+from svmkit.solver.runner import Limits
+from svmkit.solver.strategy import warm_up
 from svmkit.solver.threads import available_cores, run_threads
 from svmkit.types import Array
 
 N_FOLDS = 5
 _WIDE = 96  # from this many features, looking a distance up is cheaper than computing it again for each gamma
 _HARMLESS_ERROR = 0.01  # in a score whose margin is 1, when the fit is only used to judge a setting
+_HELD_SCORES = 2**24  # calibration stops taking folds once it has this many scores
 _preparing = threading.Lock()
 
 
@@ -44,7 +47,7 @@ class _Prepared(NamedTuple):
 
 
 class Fold:
-    """A split of a problem's rows. It keeps the last scaling that it made, for the next path to share."""
+    """A split of a problem's rows. It keeps the last scaling that it made, for the next sweep to share."""
 
     def __init__(self, problem: Problem, held: Array) -> None:
         self.problem, self.held = problem, held
@@ -77,9 +80,9 @@ def _distance_table(Z: Array, Z_held: Array) -> Array:
     return table
 
 
-def make_folds(problem: Problem, count: int = N_FOLDS, seed: int | None = 0) -> list[Fold]:
+def make_folds(problem: Problem, splitter: Splitter, count: int = N_FOLDS, repeat: int = 0) -> list[Fold]:
     """Stratified folds. A class that would be left with no training rows is not held out. Empty if none can be made."""
-    fold_of = folds(problem.X, problem.strata, count, groups=problem.groups, seed=seed)
+    fold_of = splitter.folds(count, repeat)
     kinds = problem.y if problem.task == "classify" else np.zeros(len(fold_of), np.intp)
     spread = np.zeros((kinds.max() + 1, count), bool)
     spread[kinds, fold_of] = True
@@ -89,7 +92,7 @@ def make_folds(problem: Problem, count: int = N_FOLDS, seed: int | None = 0) -> 
 
 
 @dataclass(frozen=True)
-class Path:
+class Sweep:
     """Settings that differ only in C, which ascends, on one fold. Each fit starts from the one before."""
 
     fold: Fold
@@ -125,8 +128,8 @@ class Path:
         return trials
 
 
-def paths_for(folds: Iterable[Fold], settings: Sequence[Setting]) -> list[Path]:
-    """The settings as paths, in the order that lets each fold's scaling be made once."""
+def sweeps_for(folds: Iterable[Fold], settings: Sequence[Setting]) -> list[Sweep]:
+    """The settings as sweeps, in the order that lets each fold's scaling be made once."""
     columns: dict[Setting, list[Setting]] = {}
     for setting in sorted(settings, key=lambda setting: (setting.scale, setting.penalty.C or 0.0)):
         columns.setdefault(setting.with_C(None), []).append(setting)
@@ -134,34 +137,48 @@ def paths_for(folds: Iterable[Fold], settings: Sequence[Setting]) -> list[Path]:
         sum(other.kernel == "rbf" and other.scale == column.scale for other in columns) >= 4 for column in columns
     ]
     return [
-        Path(fold, path, share_distances=share)
+        Sweep(fold, sweep, share_distances=share)
         for fold in folds
-        for path, share in zip(columns.values(), shared, strict=True)
+        for sweep, share in zip(columns.values(), shared, strict=True)
     ]
 
 
-def run_paths(
-    paths: Sequence[Path], options: Options, limits: Limits, report: Callable[[float], None]
+def run_sweeps(
+    sweeps: Sequence[Sweep], options: Options, limits: Limits, report: Callable[[float], None]
 ) -> list[list[Trial]]:
-    """Each path's trials, a path to a thread. Once time is up, those not begun have none."""
-    results: list[list[Trial]] = [[] for _ in paths]
-    waiting, unfinished = deque(enumerate(paths)), dict(enumerate(paths))
+    """Each sweep's trials, a sweep to a thread. Once time is up, those not begun have none."""
+    results: list[list[Trial]] = [[] for _ in sweeps]
+    waiting, unfinished = deque(enumerate(sweeps)), dict(enumerate(sweeps))
     warm_up(limits.progress)
 
     def work(_: int) -> None:
         while not limits.signal[0]:
             try:
-                index, path = waiting.popleft()
+                index, sweep = waiting.popleft()
             except IndexError:
                 return
-            results[index] = path.run(options, limits)
+            results[index] = sweep.run(options, limits)
             del unfinished[index]
-            if not any(other.fold is path.fold for other in list(unfinished.values())):
-                path.fold.release()
+            if not any(other.fold is sweep.fold for other in list(unfinished.values())):
+                sweep.fold.release()
 
     def tick() -> None:
         limits.check_time()
-        report(1 - len(unfinished) / len(paths))
+        report(1 - len(unfinished) / len(sweeps))
 
-    run_threads(work, min(limits.threads or available_cores(), len(paths)), tick, limits.abandon)
+    run_threads(work, min(limits.threads or available_cores(), len(sweeps)), tick, limits.abandon)
     return results
+
+
+def held_out_trials(
+    problem: Problem, setting: Setting, options: Options, limits: Limits, stage: str, n_scores: int = 1
+) -> list[tuple[Array, Trial]]:
+    """For each fold, its rows and their scores from a fit on the others. Empty if the rows cannot be folded."""
+    splitter = problem.splitter(options.seed)
+    folds = make_folds(problem, splitter if problem.task == "novelty" else splitter.minding_time())
+    folds = folds[: math.ceil(_HELD_SCORES * len(folds) / (len(problem.y) * n_scores))]
+    sweeps = [Sweep(fold, [setting], keep_scores=True) for fold in folds]
+    results = run_sweeps(sweeps, options, limits, lambda fraction: limits.progress(stage, fraction)) if sweeps else []
+    if limits.signal[0]:
+        raise SvmkitError(f"time ran out while {stage}: raise --max-time")
+    return [(fold.held, trials[0]) for fold, trials in zip(folds, results, strict=True)]

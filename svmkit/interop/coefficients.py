@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from svmkit.alphas import Alphas
-from svmkit.decision import class_pairs
 from svmkit.model import Model
+from svmkit.model.decision import class_pairs
 from svmkit.types import Array
 
 
-class Table(NamedTuple):
+class DualCoefficients(NamedTuple):
     coefficients: Array
     vectors: Array  # for each column, the index of its vector in the model
     counts: Array  # columns per class
@@ -45,7 +45,7 @@ def from_table(coefficients: Array, vector_classes: Array) -> Alphas:
     return Alphas(starts, columns[order], coefficients[rows, columns][order], coefficients.shape[1])
 
 
-def to_table(model: Model) -> Table:
+def to_table(model: Model) -> DualCoefficients:
     """A vector that counts outside the pairs of one class, as after shrinking, gets more than one column."""
     alphas, n_classes, n_vectors = model.alphas, max(model.n_classes, 2), max(model.n_vectors, 1)
     first, second = np.array(class_pairs(n_classes))[:, alphas.rows]
@@ -59,4 +59,4 @@ def to_table(model: Model) -> Table:
     classes, vectors = np.divmod(np.flatnonzero(used), n_vectors)
     coefficients = np.zeros((n_classes - 1, len(vectors)))
     coefficients[np.where(of_second, first, second - 1), np.cumsum(used)[keys] - 1] = alphas.values
-    return Table(coefficients, vectors, np.bincount(classes, minlength=n_classes))
+    return DualCoefficients(coefficients, vectors, np.bincount(classes, minlength=n_classes))

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from svmkit.arrays import as_numbers
 from svmkit.data.limits import check_size
-from svmkit.features import as_numbers
 from svmkit.types import Array
 
 

@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 
 from svmkit.alphas import Alphas
-from svmkit.consistency import check_model
-from svmkit.decision import Calibration
+from svmkit.arrays import as_numbers
 from svmkit.errors import SvmkitError, needs_extra
-from svmkit.features import Layout, as_numbers
 from svmkit.interop.coefficients import from_table, with_zero_losing
 from svmkit.interop.dense import dense
 from svmkit.interop.ranges import blank_features, with_estimated_ranges, with_measured_ranges
 from svmkit.kernel import Kernel
-from svmkit.model import NOVELTY_CLASSES, Model, Record
+from svmkit.model import Model
+from svmkit.model.consistency import check_model
+from svmkit.model.labels import NOVELTY_CLASSES
+from svmkit.model.parts import Record
+from svmkit.model.schema import Layout
 from svmkit.types import Array
 
 with needs_extra("sklearn", "importing an estimator"):
@@ -25,6 +27,7 @@ with needs_extra("sklearn", "importing an estimator"):
     from sklearn.utils.validation import check_is_fitted
 
     from svmkit.interop.preprocessing import METHODS, fold, training_bounds
+    from svmkit.interop.sklearn_hooks import fitted_calibration, fitted_gamma
 
 _FORMULATIONS = {
     svm.SVC: "c-svc",
@@ -139,7 +142,7 @@ def _kernel_parts(estimator: Any, sign: float) -> dict[str, Any]:
     formulation = next(text for kind, text in _FORMULATIONS.items() if isinstance(estimator, kind))
     table = sign * as_numbers(estimator.dual_coef_)
     parts = {
-        "kernel": Kernel(estimator.kernel, float(estimator._gamma), int(estimator.degree), float(estimator.coef0)),
+        "kernel": Kernel(estimator.kernel, fitted_gamma(estimator), int(estimator.degree), float(estimator.coef0)),
         "vectors": dense(estimator.support_vectors_, "support_vectors_").copy(),
         "source_rows": estimator.support_.astype(np.int64),
         "record": Record(
@@ -159,7 +162,7 @@ def _kernel_parts(estimator: Any, sign: float) -> dict[str, Any]:
     if estimator.break_ties and len(table) > 1:
         raise SvmkitError(f"cannot import {name}(break_ties=True): call set_params(break_ties=False), with no refit")
     labels = np.repeat(np.arange(len(table) + 1), estimator.n_support_)
-    calibration = Calibration(-estimator._probA, -estimator._probB) if len(estimator._probA) else None
+    calibration = fitted_calibration(estimator)
     return parts | {"alphas": from_table(table, labels), "vector_labels": labels, "calibration": calibration}
 
 

@@ -7,18 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
+from svmkit.arrays import all_finite
 from svmkit.data.dataset import Dataset
+from svmkit.data.infer.roles import sparse_indices
 from svmkit.data.limits import check_size
-from svmkit.data.roles import sparse_indices
-from svmkit.decision import Calibration
 from svmkit.errors import SvmkitError
 from svmkit.files import replacing
 from svmkit.interop import libsvm_text
 from svmkit.interop.coefficients import from_table, rho_of, to_table, with_zero_losing
 from svmkit.interop.libsvm_text import FORMULATIONS, KERNEL_PARAMETERS, KERNELS, ModelText, RangeText
 from svmkit.interop.ranges import blank_features, with_estimated_ranges, with_measured_ranges
-from svmkit.model import NOVELTY_CLASSES, Model, Record
-from svmkit.scaling import Transform, all_finite
+from svmkit.model import Model
+from svmkit.model.decision import Calibration
+from svmkit.model.labels import NOVELTY_CLASSES
+from svmkit.model.parts import Record
+from svmkit.model.transform import Transform
 from svmkit.types import Array, Task
 
 _TASKS: dict[str, Task] = {"one-class": "novelty", "epsilon-svr": "regress", "nu-svr": "regress"}

@@ -12,11 +12,11 @@ from typing import TextIO
 
 import numpy as np
 
-from svmkit.consistency import MAX_DEGREE
-from svmkit.data.cells import shown
 from svmkit.data.limits import MAX_CLASSES, MAX_COLUMNS
 from svmkit.errors import SvmkitError
 from svmkit.kernel import Kernel
+from svmkit.model.consistency import MAX_DEGREE
+from svmkit.text import shown
 from svmkit.types import Array, KernelName
 
 MAX_CHARACTERS = 2**29

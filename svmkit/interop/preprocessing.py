@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 from svmkit.errors import SvmkitError
-from svmkit.scaling import Transform
+from svmkit.model.transform import Transform
 from svmkit.types import Array
 
 METHODS = {

@@ -7,8 +7,8 @@ import numpy as np
 
 from svmkit.codegen.plan import UNKNOWN_REACH
 from svmkit.errors import SvmkitError
-from svmkit.features import Features, default_names
 from svmkit.model import Model
+from svmkit.model.features import Features, default_names
 from svmkit.types import Array
 
 _CHECK_ROWS = 32

@@ -10,7 +10,7 @@ from svmkit.errors import SvmkitError
 from svmkit.model import Model
 from svmkit.report.drawing import INK, new_axes, render, shown
 from svmkit.report.points import Points, answers, grid_over, model_points, scatter, shade
-from svmkit.report.wording import count
+from svmkit.text import counted
 from svmkit.types import Array
 
 _MAX_ROWS = 1500
@@ -58,7 +58,7 @@ def draw_boundary(
         note += f"\nRows lie off the slice: the shade under a row is the model's answer for {agreement:.0%} of them."
     near = _near_the_rest(plane.xy)
     if not near.all():
-        note += f"\nOutside the picture: {count(int((~near).sum()), 'far-off row')}."
+        note += f"\nOutside the picture: {counted(int((~near).sum()), 'far-off row')}."
     figure, axes = new_axes(title, note)
     across, up = grid_over(plane.xy[near], _grid_side(model))
     lines = (plane.raw_rows(np.column_stack([across, np.full(len(across), height)])) for height in up)

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from svmkit.alphas import Alphas
-from svmkit.decision import class_pairs, count_votes
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
-from svmkit.report.matching import true_classes
+from svmkit.model.decision import class_pairs, count_votes
 from svmkit.types import Array
 
 _BLOCK_VALUES = 2**20
@@ -105,7 +104,7 @@ def _deciding_score(
         lead = np.where(first[contests] == answer, 1, -1) * scores[0, contests]
         index = contests[np.lexsort([lead, -count_votes(scores, model.n_classes)[0, rivals]])[0]]
     else:
-        wanted = rivals == true_classes(model, np.array([against]))[0][0]
+        wanted = rivals == model.schema.true_classes(np.array([against]))[0][0]
         if not wanted.any():
             raise SvmkitError(f"--against needs one of the model's classes other than its answer, {names[answer]!r}")
         index = contests[wanted][0]

@@ -1,4 +1,4 @@
-"""How good a model's answers are. The array functions take class indices or values, and optional row weights."""
+"""Every figure for a model on some rows."""
 
 import math
 from collections.abc import Callable
@@ -6,68 +6,23 @@ from typing import Any
 
 import numpy as np
 
+from svmkit.data.dataset import rows_for
 from svmkit.errors import SvmkitError
-from svmkit.features import as_numbers
 from svmkit.model import Model
-from svmkit.report.matching import classes_for_judging, training_overlap, true_classes
+from svmkit.model.overlap import training_overlap
+from svmkit.scoring import accuracy, auc, balanced_accuracy, class_totals, macro_f1, mae, r2, rmse
 from svmkit.types import Array
 
 _MAX_NAMED_LABELS = 20
 _BLOCK_ROWS = 4096
 
 
-def accuracy(truth: Array, predicted: Array, weights: Array | None = None) -> float:
-    return float(np.average(truth == predicted, weights=weights))
-
-
-def balanced_accuracy(truth: Array, predicted: Array, weights: Array | None = None) -> float:
-    """The mean recall of the classes that have rows."""
-    right, actual, _ = _class_totals(truth, predicted, weights)
-    return float(np.mean(right[actual > 0] / actual[actual > 0]))
-
-
-def macro_f1(truth: Array, predicted: Array, weights: Array | None = None) -> float:
-    """The mean F1 of the classes that have rows or are predicted."""
-    right, actual, claimed = _class_totals(truth, predicted, weights)
-    either = actual + claimed
-    return float(np.mean(2 * right[either > 0] / either[either > 0]))
-
-
-def auc(positive: Array, scores: Array, weights: Array | None = None) -> float:
-    """The chance that a row where `positive` holds outscores one where it does not. NaN if either kind is absent."""
-    weights = np.ones(len(scores)) if weights is None else weights
-    ranks = np.unique(scores, return_inverse=True)[1]
-    positives = np.bincount(ranks, np.where(positive, weights, 0.0))
-    negatives = np.bincount(ranks, np.where(positive, 0.0, weights))
-    pairs = positives.sum() * negatives.sum()
-    return float(positives @ (np.cumsum(negatives) - negatives / 2) / pairs) if pairs else math.nan
-
-
-def rmse(truth: Array, predicted: Array, weights: Array | None = None) -> float:
-    return math.sqrt(np.average((predicted - truth) ** 2, weights=weights))
-
-
-def mae(truth: Array, predicted: Array, weights: Array | None = None) -> float:
-    return float(np.average(np.abs(predicted - truth), weights=weights))
-
-
-def r2(truth: Array, predicted: Array, weights: Array | None = None) -> float:
-    """The share of the target's variance that is explained. NaN if the target is constant."""
-    if truth.min() == truth.max():
-        return math.nan
-    variance = np.average((truth - np.average(truth, weights=weights)) ** 2, weights=weights)
-    return float(1 - np.average((predicted - truth) ** 2, weights=weights) / variance)
-
-
 def evaluate(model: Model, X: Any, y: Any = None) -> dict[str, Any]:
     """Every figure for these rows, ready for JSON. A figure that these rows cannot give is None."""
-    X = model.rows(X)
-    if not len(X):
-        raise SvmkitError("there are no rows to judge the model on")
+    data = rows_for(model, X, y)
+    X, y = data.X, data.y
     if y is None and model.task != "novelty":
         raise SvmkitError("judging a model needs labels: name their column with --label")
-    if y is not None and (y := np.asarray(y)).shape != (len(X),):
-        raise SvmkitError(f"there are {len(X)} rows, but y has shape {y.shape}: give one label for each row")
     judges: dict[str, Callable[..., dict[str, Any]]] = {
         "classify": _classification,
         "regress": _regression,
@@ -87,12 +42,12 @@ def evaluate(model: Model, X: Any, y: Any = None) -> dict[str, Any]:
 
 
 def _regression(model: Model, X: Array, y: Array) -> dict[str, Any]:
-    truth, predicted = as_numbers(y, "the target"), model.predict(X)
-    return {"rmse": rmse(truth, predicted), "mae": mae(truth, predicted), "r2": r2(truth, predicted)}
+    predicted = model.predict(X)
+    return {"rmse": rmse(y, predicted), "mae": mae(y, predicted), "r2": r2(y, predicted)}
 
 
 def _classification(model: Model, X: Array, y: Array) -> dict[str, Any]:
-    truth, unseen = true_classes(model, y)
+    truth, unseen = model.schema.true_classes(y)
     if model.rule == "sign":
         scores = model.scores(X)
         figures = _class_figures(model, truth, model.decide(scores), unseen)
@@ -111,7 +66,7 @@ def _novelty(model: Model, X: Array, y: Array | None) -> dict[str, Any]:
     figures: dict[str, Any] = {"flagged_rate": float(flagged.mean())}
     if y is None:
         return {**figures, "labelled": False, "false_alarm_rate": figures["flagged_rate"], "auc": None}
-    truth, unseen = classes_for_judging(model, y)
+    truth, unseen = model.schema.judged_classes(y)
     if truth is None:
         unused = {"n_unseen": len(X), "unseen_labels": list(unseen[:_MAX_NAMED_LABELS])}
         return {**figures, "labelled": False, "false_alarm_rate": None, "auc": None, **unused}
@@ -128,7 +83,7 @@ def _novelty(model: Model, X: Array, y: Array | None) -> dict[str, Any]:
 
 def _class_figures(model: Model, truth: Array, predicted: Array, unseen: tuple[str, ...]) -> dict[str, Any]:
     k = model.n_classes
-    right, actual, claimed = (totals.tolist() for totals in _class_totals(truth, predicted, None, k))
+    right, actual, claimed = (totals.tolist() for totals in class_totals(truth, predicted, None, k))
     seen = truth < k
     return {
         "accuracy": accuracy(truth, predicted),
@@ -148,14 +103,6 @@ def _class_figures(model: Model, truth: Array, predicted: Array, unseen: tuple[s
         "n_unseen": int(np.count_nonzero(~seen)),
         "unseen_labels": list(unseen[:_MAX_NAMED_LABELS]),
     }
-
-
-def _class_totals(truth: Array, predicted: Array, weights: Array | None, size: int = 0) -> tuple[Array, Array, Array]:
-    """Per class: rows rightly given it, rows that have it, and rows given it."""
-    size = max(size, truth.max() + 1, predicted.max() + 1)
-    hit = truth == predicted
-    right = np.bincount(truth[hit], None if weights is None else weights[hit], size)
-    return right, np.bincount(truth, weights, size), np.bincount(predicted, weights, size)
 
 
 def _log_loss(model: Model, X: Array, truth: Array) -> float:

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from svmkit.features import as_numbers
+from svmkit.arrays import as_numbers
 from svmkit.model import Model
 from svmkit.report import wording
 from svmkit.report.drawing import INK, class_colours, new_axes, render, shown
-from svmkit.report.matching import classes_for_judging
 from svmkit.report.points import sample_rows
+from svmkit.text import counted
 from svmkit.types import Array
 
 _MAX_ROWS = 4000
@@ -51,7 +51,7 @@ def _draw_confusion(result: dict[str, Any], title: str, note: str, file_format: 
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     note += "\nColour is the share of the true class: blue is right, orange is wrong."
     if result["n_unseen"]:
-        note += f"\nNot drawn: {wording.count(result['n_unseen'], 'row')} with labels that were not in training."
+        note += f"\nNot drawn: {counted(result['n_unseen'], 'row')} with labels that were not in training."
     side = float(np.clip(3.5 + 0.24 * k, 4.6, 10))
     figure, axes = new_axes(title, note, side + 1.6, side)
     # Mistakes are few, so a square root keeps them visible.
@@ -75,7 +75,7 @@ def _draw_confusion(result: dict[str, Any], title: str, note: str, file_format: 
 
 def _draw_scores(model: Model, X: Array, y: Array | None, title: str, note: str, file_format: str) -> bytes:
     scores = model.scores(X)[:, 0]
-    truth = None if y is None else classes_for_judging(model, y)[0]
+    truth = None if y is None else model.schema.judged_classes(y)[0]
     groups = {"rows": scores} if truth is None else {"normal": scores[truth == 0], "anomaly": scores[truth == 1]}
     figure, axes = new_axes(title, note, 7.0, 4.6)
     edges = np.linspace(min(scores.min(), 0.0), max(scores.max(), 1e-9), 51)

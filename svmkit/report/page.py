@@ -9,15 +9,17 @@ from typing import Any, get_args
 import jinja2
 
 from svmkit import __version__
-from svmkit.codegen.agreement import checked_plan
-from svmkit.codegen.sizes import estimate
+from svmkit.codegen.cost import cost
+from svmkit.codegen.plan.agreement import checked_plan
 from svmkit.data.dataset import Dataset
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
 from svmkit.report import wording
 from svmkit.report.metrics import evaluate
 from svmkit.report.summary import facts, feature_table
-from svmkit.types import Array, Cpu, Precision, Progress, no_progress
+from svmkit.targets import CHIPS
+from svmkit.text import counted, number
+from svmkit.types import Array, Precision, Progress, no_progress
 
 _CHECKED_ROWS = 1000
 
@@ -83,27 +85,26 @@ def report_page(
     )
 
 
-def _device_sizes(model: Model, X: Array) -> tuple[wording.Table, list[str]]:
+def _device_sizes(model: Model, X: Array) -> tuple[wording.TextTable, list[str]]:
     """A column for each precision that `export` accepts on these rows, and its reason for each that it refuses."""
-    cpus = [cpu for cpu in get_args(Cpu) if cpu != "host"]
     header, refusals = ["flash / RAM"], []
-    columns = [[*cpus, "largest error in the value" if model.task == "regress" else "same answer as the model"]]
+    columns = [[*CHIPS, "largest error in the value" if model.task == "regress" else "same answer as the model"]]
     for precision in get_args(Precision):
         try:
             plan, agreement = checked_plan(model, precision, X)
         except SvmkitError as error:
             refusals.append(f"No {precision} header: {error}.")
             continue
-        sizes = [estimate(plan, cpu) for cpu in cpus]
+        sizes = [cost(plan, cpu) for cpu in CHIPS]
         cells = [f"{size.flash:,} / {size.ram:,}" if size.fits else "does not fit" for size in sizes]
         if agreement.same_labels is None:
-            cells.append(wording.number(agreement.worst_error))
+            cells.append(number(agreement.worst_error))
         else:
-            cells.append(f"{agreement.same_labels:,} of {wording.count(agreement.n_rows, 'row')}")
+            cells.append(f"{agreement.same_labels:,} of {counted(agreement.n_rows, 'row')}")
         header.append(precision)
         columns.append(cells)
     rows = [list(row) for row in zip(*columns, strict=True)] if len(columns) > 1 else []
-    return wording.Table(header, rows), refusals
+    return wording.TextTable(header, rows), refusals
 
 
 def _render(**values: Any) -> str:

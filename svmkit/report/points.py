@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
-from svmkit.features import as_numbers
+from svmkit.arrays import as_numbers
 from svmkit.model import Model
+from svmkit.model.overlap import support_rows, training_overlap
 from svmkit.report.drawing import GREY, INK, add_legend, class_colours, shown
-from svmkit.report.matching import classes_for_judging, support_rows, training_overlap
-from svmkit.report.wording import count, overlap_warning
+from svmkit.report.wording import overlap_warning
+from svmkit.text import counted
 from svmkit.types import Array
 
 _MARKERS = "osD^v"
@@ -33,7 +34,7 @@ class Points:
 
     def title(self, source: str) -> str:
         sample = f"{len(self.X):,} of " if len(self.X) < self.n_total else ""
-        return f"{sample}{count(self.n_total, 'row')} of {shown(source, 36)}" + (
+        return f"{sample}{counted(self.n_total, 'row')} of {shown(source, 36)}" + (
             f"\n{self.overlap}" if self.overlap else ""
         )
 
@@ -55,7 +56,7 @@ def model_points(model: Model, X: Array, y: Array | None, limit: int, seed: int)
     if y is not None and model.task == "regress":
         truth = as_numbers(y, "the target")
     elif y is not None:
-        truth, unseen = classes_for_judging(model, y)
+        truth, unseen = model.schema.judged_classes(y)
         names = names if truth is None else names + unseen
     rows = sample_rows(len(X), truth if names else None, limit, seed)
     sample, truth = X[rows], None if truth is None else truth[rows]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from svmkit.data.dataset import Dataset
-from svmkit.decision import class_pairs
 from svmkit.model import Model
+from svmkit.model.decision import class_pairs
 from svmkit.types import Progress, no_progress
 
 _BLOCK_CELLS = 2**16

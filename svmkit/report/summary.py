@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from svmkit.model import Model
-from svmkit.report.wording import Table, count, number
+from svmkit.report.wording import TextTable
+from svmkit.text import counted, number
 
 _TASKS = {"classify": "classification", "regress": "regression", "novelty": "novelty detection"}
 _KERNEL_SETTINGS = {"rbf": ("gamma",), "poly": ("gamma", "degree", "coef0"), "sigmoid": ("gamma", "coef0")}
@@ -53,7 +54,7 @@ def facts(model: Model) -> list[tuple[str, str]]:
     record, transform, window = model.record, model.transform, model.window
     classes = list(model.class_names)
     if (counts := _vectors_per_class(model)) is not None:
-        classes = [f"{name} ({count(n, 'vector')})" for name, n in zip(classes, counts, strict=True)]
+        classes = [f"{name} ({counted(n, 'vector')})" for name, n in zip(classes, counts, strict=True)]
     if len(classes) > _MAX_LISTED:
         classes[_MAX_LISTED:] = [f"and {len(classes) - _MAX_LISTED:,} more"]
     scheme = {"vote": "one-vs-one", "argmax": "one score per class"}.get(model.rule)
@@ -70,22 +71,22 @@ def facts(model: Model) -> list[tuple[str, str]]:
             window.rate and f"{window.rate:g} Hz",
         ],
         "inputs": [
-            count(model.n_features, "feature"),
+            counted(model.n_features, "feature"),
             transform.clip_low is not None and "clipped",
             f"scale {transform.method}",
             transform.projection is not None and f"projected to {transform.n_outputs}",
         ],
-        "vectors": [f"{model.n_vectors:,} ({count(len(model.alphas.values), 'coefficient')})"],
+        "vectors": [f"{model.n_vectors:,} ({counted(len(model.alphas.values), 'coefficient')})"],
         "origin": [
             record.origin,
-            record.n_rows and count(record.n_rows, "training row"),
+            record.n_rows and counted(record.n_rows, "training row"),
             record.formulation,
             *(f"{name} {value:g}" for name, value in settings.items() if value is not None),
             record.class_weights and "weighted classes",
         ],
         "solver": [
             not record.converged and "did NOT converge",
-            record.iterations and count(sum(record.iterations), "iteration"),
+            record.iterations and counted(sum(record.iterations), "iteration"),
             record.gap is not None and f"gap {record.gap:.3g}",
             record.objective is not None and f"objective {record.objective:.8g}",
         ],
@@ -94,7 +95,7 @@ def facts(model: Model) -> list[tuple[str, str]]:
     return [(name, ", ".join(map(str, filter(None, parts)))) for name, parts in lines.items() if any(parts)]
 
 
-def feature_table(model: Model) -> Table:
+def feature_table(model: Model) -> TextTable:
     features = model.features
     rows = [
         [name, number(features.low[i]), number(model.transform.mean[i]), number(features.high[i])]
@@ -102,7 +103,7 @@ def feature_table(model: Model) -> Table:
     ]
     if model.n_features > _MAX_LISTED:
         rows.append([f"and {model.n_features - _MAX_LISTED:,} more", "", "", ""])
-    return Table(["feature", "lowest", "mean", "highest"], rows)
+    return TextTable(["feature", "lowest", "mean", "highest"], rows)
 
 
 def _kernel_settings(model: Model) -> dict[str, float]:

@@ -9,9 +9,9 @@ from svmkit.data.dataset import Dataset
 from svmkit.errors import SvmkitError, needs_extra
 from svmkit.kernel import squared_distances
 from svmkit.model import Model
+from svmkit.model.transform import fit_transform
 from svmkit.report.drawing import INK, new_axes, render, shown
 from svmkit.report.points import Points, grid_over, model_points, sample_rows, scatter, shade
-from svmkit.scaling import fit_transform
 from svmkit.types import Array
 
 with needs_extra("plot", "plotting"):

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-# With this share of the model's own rows in it, a table is the training table, not one with a few chance copies.
-_TRAINING_TABLE_SHARE = 0.9
+from svmkit.text import counted, number, percent
+from svmkit.types import TRAINING_TABLE_SHARE
+
 _MAX_MATRIX_CLASSES = 30
 _MAX_LISTED_CONFUSIONS = 15
 
@@ -19,24 +20,9 @@ _AMOUNTS = {"rmse": "RMSE", "mae": "MAE"}
 _DECIMALS = {"auc": "AUC", "log_loss": "log loss", "r2": "R2"}
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     header: list[str]
     rows: list[list[str]]
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
-
-
-def percent(share: float | None) -> str:
-    if share is None:
-        return "-"
-    # One mistake in a million must not read as none.
-    return f"{min(max(share, 0.0001), 0.9999) if 0 < share < 1 else share:.2%}"
-
-
-def number(value: float) -> str:
-    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
 
 
 def _decimals(value: float) -> str:
@@ -52,12 +38,12 @@ def source_name(sources: Sequence[str]) -> str:
 def heading(result: dict[str, Any], source: str, *, training: bool = False) -> str:
     """Which rows the figures came from. `source` is a phrase such as "test.csv" or "the held-out part"."""
     overlap = overlap_warning(result["n_known_training_rows"], result["share_of_model_rows_found"])
-    return f"On {count(result['n_rows'], 'row')} of {source}{' (training rows: not a test)' if training else overlap}"
+    return f"On {counted(result['n_rows'], 'row')} of {source}{' (training rows: not a test)' if training else overlap}"
 
 
 def overlap_warning(n_known: int, share_found: float) -> str:
     """Words for what `training_overlap` found, to follow the name of the rows."""
-    if share_found >= _TRAINING_TABLE_SHARE:
+    if share_found >= TRAINING_TABLE_SHARE:
         return " (includes the training rows: not a test)"
     return f" (at least {n_known:,} seen in training: not a clean test)" if n_known else ""
 
@@ -77,27 +63,29 @@ def headline(result: dict[str, Any]) -> list[tuple[str, str]]:
     ]
 
 
-def class_table(result: dict[str, Any]) -> Table:
+def class_table(result: dict[str, Any]) -> TextTable:
     rows = [
         [c["label"], f"{c['n_rows']:,}", percent(c["precision"]), percent(c["recall"]), percent(c["f1"])]
         for c in result["classes"]
     ]
-    return Table(["class", "rows", "precision", "recall", "F1"], rows)
+    return TextTable(["class", "rows", "precision", "recall", "F1"], rows)
 
 
-def confusion_table(result: dict[str, Any]) -> Table:
+def confusion_table(result: dict[str, Any]) -> TextTable:
     """The whole matrix, or its largest mistakes where it would be too wide to read."""
     names, matrix = [c["label"] for c in result["classes"]], result["confusion"]
     if len(names) > _MAX_MATRIX_CLASSES:
         cells = [(n, i, j) for i, row in enumerate(matrix) for j, n in enumerate(row) if n and i != j]
         worst = sorted(cells, key=lambda cell: -cell[0])[:_MAX_LISTED_CONFUSIONS]
-        return Table(["most confused: true", "predicted", "rows"], [[names[i], names[j], f"{n}"] for n, i, j in worst])
+        return TextTable(
+            ["most confused: true", "predicted", "rows"], [[names[i], names[j], f"{n}"] for n, i, j in worst]
+        )
     columns = names
     if sum(len(name) + 2 for name in names) > 70 and max(map(len, names)) > 3:
         columns = [f"({i})" for i in range(len(names))]
         names = [f"{column} {name}" for column, name in zip(columns, names, strict=True)]
     rows = [[name, *(str(n or ".") for n in row)] for name, row in zip(names, matrix, strict=True)]
-    return Table(["true \\ predicted", *columns], rows)
+    return TextTable(["true \\ predicted", *columns], rows)
 
 
 def cautions(result: dict[str, Any]) -> list[str]:
@@ -109,7 +97,7 @@ def cautions(result: dict[str, Any]) -> list[str]:
             lines.append(f"The labels ({labels}) were not used: say which one is normal with --normal.")
         else:
             lines.append(
-                f"Counted as wrong: {count(result['n_unseen'], 'row')} with labels not in training ({labels})."
+                f"Counted as wrong: {counted(result['n_unseen'], 'row')} with labels not in training ({labels})."
             )
     elif result["task"] == "novelty" and not result["labelled"]:
         lines.append("The rows have no labels. If all are normal, the share flagged is the false-alarm rate.")
@@ -126,6 +114,5 @@ def cautions(result: dict[str, Any]) -> list[str]:
 
 
 def out_of_range(n_rows: int, total: int) -> str:
-    return (
-        f"Far outside the training range, or not finite: {n_rows:,} of {count(total, 'row')}. Check units and sensors."
-    )
+    share = f"{n_rows:,} of {counted(total, 'row')}"
+    return f"Far outside the training range, or not finite: {share}. Check units and sensors."

@@ -6,7 +6,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from svmkit.solver.lanes import Code, primitive
+from svmkit.solver.numba_hooks import Code, primitive
 
 
 @primitive(lambda array, index: types.int64)

@@ -11,7 +11,7 @@ from svmkit.kernel import Kernel
 from svmkit.solver import smo
 from svmkit.solver.formulations import Programs
 from svmkit.solver.kernels import table_source
-from svmkit.solver.running import Limits, run_smo
+from svmkit.solver.runner import Limits, run_smo
 from svmkit.types import Array
 
 _BLOCK_VALUES = 2**20

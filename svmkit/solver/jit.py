@@ -8,53 +8,29 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.types import unliteral
 
+from svmkit.solver.numba_hooks import compile_cached, compile_once
 from svmkit.types import COMPILING, Progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Without the runtime there is no reference counting, which would cost more than many of these functions do.
-_OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_COMPILED_FILES = (
-    "jit",
-    "lanes",
-    "atomics",
-    "kernels",
-    "gradient",
-    "pairs",
-    "state",
-    "active",
-    "rounds",
-    "smo",
-    "scoring",
-)
-_DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _COMPILED_FILES))
+_COMPILED_FILES = "numba_hooks jit lanes atomics kernels gradient pairs state active rounds smo scores"
+_DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _COMPILED_FILES.split()))
 
 
 def entry(function: Function) -> Function:
     """A compiled function that Python calls."""
-    # Numba would notice a change to the function's own file only. Its cache is filed by name, so name them all.
-    function.__qualname__ += f"_{_DIGEST:08x}"
-    compiled = numba.njit(**_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # nowhere to write a cache: compile on every run
-        compiled.enable_caching()
-    return cast(Function, compiled)
+    return cast(Function, compile_cached(function, _DIGEST))
 
 
-def internal(function: Function, *, forceinline: bool = False) -> Function:
+def internal(function: Function) -> Function:
     """A compiled function that only compiled code calls."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": forceinline}
-    compiled: Any = numba.njit(**options)(function)
-    # Numba would compile it again for each constant that a caller passes.
-    resolve = compiled.get_call_template
-    compiled.get_call_template = lambda arguments, keywords: resolve(tuple(map(unliteral, arguments)), keywords)
-    return cast(Function, compiled)
+    return cast(Function, compile_once(function, forceinline=False))
 
 
 def inlined(function: Function) -> Function:
     """An `internal` function that always becomes part of its caller, so that lanes stay in registers."""
-    return internal(function, forceinline=True)
+    return cast(Function, compile_once(function, forceinline=True))
 
 
 def compile_for(function: Any, arguments: tuple[Any, ...], progress: Progress) -> None:

@@ -11,7 +11,8 @@ import numpy as np
 
 from svmkit.kernel import Kernel
 from svmkit.solver.jit import inlined, internal
-from svmkit.solver.lanes import LANE_BYTES, Lanes, exp2, load, minimum, peek, poke, splat, store, width
+from svmkit.solver.lanes import Lanes, exp2, load, minimum, peek, poke, splat, store, width
+from svmkit.solver.numba_hooks import LANE_BYTES
 from svmkit.types import Array
 
 # How t is formed. The last column of a row is its bias.

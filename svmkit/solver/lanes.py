@@ -7,86 +7,16 @@ compiled code.
 
 import math
 import operator
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.core.registry import cpu_target
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, type_callable
+
+from svmkit.solver.numba_hooks import I64, Code, LanesType, lowering, primitive
 
 Lanes: TypeAlias = Any
-
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
-LANE_BYTES = 256 if "+avx512f" in _FEATURES else 64  # four values and their operands must fit the registers
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
-
-
-class LanesType(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype, self.count = dtype, LANE_BYTES * 8 // dtype.bitwidth
-        super().__init__(f"Lanes({dtype})")
-
-
-@register_model(LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes: LanesType) -> None:
-        vector = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.count)
-        super().__init__(manager, lanes, vector)  # type: ignore[no-untyped-call]
-
-
-def primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Make an intrinsic of `emit(code, *arguments)`, given a function from argument types to the result's type."""
-
-    def define(emit: Callable[..., Any]) -> Callable[..., Any]:
-        def name(*arguments: Any) -> Any:
-            raise TypeError(f"{emit.__name__} runs only in compiled code")
-
-        name.__name__ = name.__qualname__ = emit.__name__
-        type_callable(name)(lambda _: result)
-        lower_builtin(name, types.VarArg(types.Any))(_lowering(emit))
-        return name
-
-    return define
-
-
-def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value = emit(Code(context, builder, signature, arguments), *range(len(arguments)))
-        return context.get_dummy_value() if value is None else value
-
-    return lower
-
-
-class Code:
-    """The function being compiled, and a primitive's arguments by their position."""
-
-    def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
-        self.context, self.builder, self.values = context, builder, values
-        self.types, self.result = signature.args, signature.return_type
-
-    def scalar(self, position: int, wanted: Any) -> Any:
-        return self.context.cast(self.builder, self.values[position], self.types[position], wanted)
-
-    def lanes(self, position: int) -> Any:
-        """The argument as lanes of the result's type, repeating a scalar."""
-        if isinstance(self.types[position], LanesType):
-            return self.values[position]
-        empty = self.context.get_value_type(self.result)(ir.Undefined)
-        first = self.builder.insert_element(empty, self.scalar(position, self.result.dtype), _I32(0))
-        return self.builder.shuffle_vector(first, empty, ir.VectorType(_I32, self.result.count)(None))
-
-    def address(self, array: int, index: int, pointee: Any = None) -> Any:
-        data = self.context.make_array(self.types[array])(self.context, self.builder, self.values[array]).data
-        element = self.builder.gep(data, [self.scalar(index, types.int64)], inbounds=True)
-        return element if pointee is None else self.builder.bitcast(element, pointee.as_pointer())
-
-    def call(self, name: str, result: Any, *arguments: Any, flags: tuple[str, ...] = ()) -> Any:
-        signature = ir.FunctionType(result, [argument.type for argument in arguments])
-        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
-        return self.builder.call(function, arguments, fastmath=flags)
 
 
 def _arithmetic(operation: Any, instruction: str) -> None:
@@ -95,7 +25,7 @@ def _arithmetic(operation: Any, instruction: str) -> None:
         return getattr(code.builder, instruction)(code.lanes(a), code.lanes(b), flags=("contract",))
 
     type_callable(operation)(lambda _: lambda a, b: a if isinstance(a, LanesType) else None)
-    lower_builtin(operation, LanesType, types.Any)(_lowering(emit))
+    lower_builtin(operation, LanesType, types.Any)(lowering(emit))
 
 
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
@@ -106,7 +36,7 @@ for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truedi
 @primitive(lambda array: types.int64)
 def width(code: Code, array: int) -> Any:
     """How many of the array's elements make one value."""
-    return _I64(LanesType(code.types[array].dtype).count)
+    return I64(LanesType(code.types[array].dtype).count)
 
 
 @primitive(lambda array, index: array.dtype)
@@ -177,8 +107,8 @@ def position_of(code: Code, lanes: int, value: int, starts: int) -> Any:
     builder, code.result = code.builder, code.types[lanes]
     equal = builder.fcmp_unordered("==", code.lanes(lanes), code.lanes(value))
     bits = builder.bitcast(equal, ir.IntType(code.result.count))
-    lane = builder.cttz(builder.or_(builder.zext(bits, _I64), _I64(1 << (code.result.count - 1))), ir.IntType(1)(1))
-    return builder.add(builder.fptosi(builder.extract_element(code.values[starts], lane), _I64), lane)
+    lane = builder.cttz(builder.or_(builder.zext(bits, I64), I64(1 << (code.result.count - 1))), ir.IntType(1)(1))
+    return builder.add(builder.fptosi(builder.extract_element(code.values[starts], lane), I64), lane)
 
 
 @primitive(lambda t: t)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from svmkit.alphas import Alphas
-from svmkit.kernel import Kernel, central_row
+from svmkit.kernel import EXPONENTIAL_COST, Kernel, central_row
 from svmkit.solver.jit import compile_for
 from svmkit.solver.kernels import ROUNDING, Block, Source, aligned, make_source, padded, rounding_growth
-from svmkit.solver.scoring import GROUP, RUN, Terms, add_scores
+from svmkit.solver.scores import GROUP, RUN, Terms, add_scores
 from svmkit.solver.threads import available_cores, run_threads, single_threaded_blas
 from svmkit.types import Array, Progress, no_progress
 
@@ -56,7 +56,7 @@ class Predictor:
         self._terms = make_terms(np.arange(len(vectors)), alphas, dtype)
         self._size = float(np.sqrt(np.bincount(alphas.rows, alphas.values**2).max(initial=0.0)))
         self._row_cycles = (
-            (len(vectors) * (vectors.shape[1] + 14) + 2 * len(alphas.values)) / 16
+            (len(vectors) * (vectors.shape[1] + EXPONENTIAL_COST) + 2 * len(alphas.values)) / 16
             + 8 * len(intercepts)
             + 8 * vectors.shape[1]
         )

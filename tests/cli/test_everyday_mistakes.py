@@ -73,7 +73,7 @@ def in_a_process(*arguments, encoding="utf-8", stdout=subprocess.PIPE):
     ],
 )
 def test_a_mistake_is_refused_before_any_training(folder, monkeypatch, command, words):
-    monkeypatch.setattr("svmkit.fitting.training.fit", lambda *_, **__: pytest.fail("trained first"))
+    monkeypatch.setattr("svmkit.workflow.fit_full_model", lambda *_, **__: pytest.fail("trained first"))
     before = contents(folder)
     result = run(*command.split())
     assert result.status != 0

@@ -5,11 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from svmkit.alphas import Alphas
-from svmkit.decision import Calibration, class_pairs, count_scores
-from svmkit.features import Features
 from svmkit.kernel import Kernel
-from svmkit.model import NOVELTY_CLASSES, Model, Record
-from svmkit.scaling import fit_transform
+from svmkit.model import Model
+from svmkit.model.decision import Calibration, class_pairs, count_scores
+from svmkit.model.features import Features, default_names
+from svmkit.model.labels import NOVELTY_CLASSES
+from svmkit.model.parts import Record
+from svmkit.model.transform import fit_transform
+from svmkit.signals.features import FEATURES
+from svmkit.signals.window import Window
 
 KERNELS = ("rbf", "linear", "poly", "sigmoid")
 PRECISIONS = ("float", "int16", "int8")
@@ -81,3 +85,21 @@ def wild_rows(model, X):
     for index, value in enumerate(sign * np.broadcast_to(value, width.shape) for value in values for sign in (1, -1)):
         rows += [value, np.where(np.arange(len(width)) == index % len(width), value, X[index % len(X)])]
     return np.array(rows).astype(np.float32).astype(float)
+
+
+def any_window_model(seed):
+    """A small model on a random choice of window features, some windows for it, and a precision."""
+    random = np.random.default_rng(seed)
+    length, axes = int(random.choice([32, 50, 128, 150, 300])), int(random.choice([1, 2, 3, 6]))
+    features = random.choice(list(FEATURES), random.integers(1, 7), replace=False).tolist()
+    windows = random.normal(size=(20, length, axes)) * 10.0 ** random.integers(-1, 3)
+    window = Window.of(windows, default_names(axes), length, length // int(random.choice([1, 1, 2, 4, 8])), features)
+    X = window.extract(windows)
+    model, _ = random_model(
+        seed, rule=str(random.choice(["sign", "argmax", "value"])), n_features=X.shape[1], shrunk=True
+    )
+    inputs = {"features": Features.of(X, window.feature_names), "transform": fit_transform(X), "check_rows": X}
+    model = replace(
+        model, window=window, vectors=inputs["transform"].apply(np.resize(X, model.vectors.shape)), **inputs
+    )
+    return model, windows, str(random.choice(PRECISIONS))

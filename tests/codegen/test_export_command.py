@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import svmkit
-from svmkit.codegen.header import export_c, fingerprint
+from svmkit.codegen.header import fingerprint
+from svmkit.interop.export_c import export_c
 from svmkit.kernel import Kernel
 from tests.codegen.synthetic import PRECISIONS, random_model
 from tests.support import run

@@ -9,11 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import svmkit
 from svmkit.codegen.header import render
 from svmkit.codegen.literals import float_literal, initializer
 from svmkit.codegen.names import c_name, check_name, comment_text, macro_words
 from svmkit.codegen.plan import make_plan
-from svmkit.codegen.tables import prediction_tables
+from svmkit.codegen.plan.tables import prediction_tables
 from tests.codegen.compiling import STRICT, answers, call, calling_everything, run_program
 from tests.codegen.synthetic import random_model
 from tests.support import ROOT, require_tools
@@ -124,7 +125,7 @@ def test_one_model_in_two_files(plans, shared, tmp_path):
         + '#include "model.h"\nint other(void);\nint main(void) { return 2 - other() - model_self_test(); }\n',
     }
     run_program(tmp_path, sources, "-Wall", "-Werror", *["-DMODEL_SHARED_TABLES"] * shared)
-    assert call(tmp_path, "nm", "program").count(b" model_vector_table") == (1 if shared else 2)
+    assert call(tmp_path, "nm", "program").count(b" model_impl_vector_table") == (1 if shared else 2)
 
 
 @pytest.mark.parametrize("variant", [0, 1])
@@ -136,7 +137,7 @@ def test_the_self_test_fails_if_one_bit_of_any_table_changes_in_the_binary(plans
     intact, symbols = program.read_bytes(), call(tmp_path, "nm", "program").decode()
     for table in prediction_tables(plan):
         # In the first read-only part of a position-independent program, an address is also a place in the file.
-        start = int(re.search(rf"(\w+) r model_{table.name}_table", symbols)[1], 16)
+        start = int(re.search(rf"(\w+) r model_impl_{table.name}_table", symbols)[1], 16)
         assert intact[start:].startswith(table.values.tobytes())
         damaged = bytearray(intact)
         damaged[start + table.values.nbytes - table.values.itemsize] ^= 1
@@ -147,7 +148,7 @@ def test_the_self_test_fails_if_one_bit_of_any_table_changes_in_the_binary(plans
 @pytest.mark.parametrize("variant", [0, 1])
 def test_the_self_test_fails_if_the_arithmetic_is_wrong(plans, variant):
     plan = plans[variant]
-    header = render(plan).replace("sums[model_target(at)] +=", "sums[model_target(at)] -=")
+    header = render(plan).replace("sums[model_impl_target(at)] +=", "sums[model_impl_target(at)] -=")
     assert answers(plan, plan.model.check_rows, header=header).self_test == 0
 
 
@@ -195,3 +196,25 @@ def test_misra_finds_only_the_documented_deviations(plans, tmp_path):
     documented = set(re.findall(r"^\| (\d+\.\d+) \|", (ROOT / "docs" / "misra.md").read_text(), re.MULTILINE))
     assert done.returncode == 0 and not re.search(r"^error", report, re.MULTILINE)
     assert set(re.findall(r"misra-c2012-(\S+)", report)) == documented
+
+
+def test_the_whole_api_is_declared_at_the_top_and_the_rest_has_its_own_prefix(plans):
+    samples = np.random.default_rng(0).normal(size=(30, 40, 2))
+    windowed = svmkit.train(samples, np.arange(30) % 2, C=1, features=["all"], probability=True)
+    for plan in (*plans, make_plan(windowed, "int8"), make_plan(windowed, "float")):
+        top, _, rest = re.sub(r"(?s)/\*(?! ====).*?\*/", "", render(plan)).partition("/* ====")
+        public = set(re.findall(r"\b(?:model|MODEL)_(?!impl_|IMPL_)\w+", rest))
+        assert {name for name in public if not re.search(rf"\b{name}\b", top)} == {
+            "MODEL_SHARED_TABLES",
+            "MODEL_DEFINE_TABLES",
+        }
+        assert "impl" not in top.lower()
+
+
+def test_a_wide_model_has_a_short_top_and_all_its_constants(tmp_path):
+    plan = make_plan(random_model(0, n_features=784, n_vectors=4)[0], "int8")
+    header = render(plan)
+    assert header[: header.index("/* ====")].count("\n") < 110 and header.count("#define") < 50
+    checks = f"MODEL_FEATURE_X784 != 783 || MODEL_SHIFT_X700 != {plan.inputs.shifts[699]}"
+    program = f'#include "model.h"\nint main(void) {{ return {checks}; }}\n'
+    run_program(tmp_path, {"model.h": header, "main.c": program}, "-std=c99", *STRICT)

@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 
+from svmkit.codegen.cost import cost, outline_cost
 from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
-from svmkit.codegen.sizes import CPUS, budget_bound, estimate, flash_bound
+from svmkit.codegen.plan.outline import Outline
+from svmkit.codegen.plan.tables import prediction_tables, table_slots
 from svmkit.device import rig
 from svmkit.device.calls import Calls
+from svmkit.targets import CHIPS
 from tests.codegen.compiling import STRICT, call, calling_everything
 from tests.codegen.synthetic import any_model, random_model, wild_rows
 from tests.support import require_tools
@@ -35,7 +38,7 @@ def close(stated, measured):
     return abs(stated - measured) <= max(0.1 * measured, 300)
 
 
-@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.parametrize("cpu", CHIPS)
 @pytest.mark.parametrize("name", MODELS)
 def test_every_core_gives_the_reference(name, cpu):
     precision, kernel, rule, options = MODELS[name]
@@ -45,32 +48,33 @@ def test_every_core_gives_the_reference(name, cpu):
     scores = rig.run(header, calls.scores, rows, cpu, flags=("-O2",), count=0).values
     np.testing.assert_allclose(scores, plan.scores(rows), rtol=0, atol=1e-5 * (precision == "float"))
     if cpu != "atmega2560":
-        run, size = rig.run(header, calls.predict, X[:10], cpu, count=0), estimate(plan, cpu)
+        run, size = rig.run(header, calls.predict, X[:10], cpu, count=0), cost(plan, cpu)
         np.testing.assert_array_equal(run.values, plan.predict(X[:10]))
-        assert close(size.flash, run.flash) and close(size.ram, run.ram) and run.flash <= flash_bound(plan, cpu)
+        assert close(size.flash, run.flash) and close(size.ram, run.ram) and run.flash <= cost(plan, cpu).most_flash
         assert run.ram <= 256 + 4 * (model.n_features + model.n_scores)
 
 
 @pytest.mark.parametrize("seed", range(15))
 def test_sizes_of_models_that_they_were_not_fitted_to(seed):
     model, _, precision = any_model(seed)
-    plan, cpu = make_plan(model, precision), CPUS[seed % len(CPUS)]
-    cpu = cpu if estimate(plan, cpu).fits else "cortex-m0plus"
+    plan, cpu = make_plan(model, precision), CHIPS[seed % len(CHIPS)]
+    cpu = cpu if cost(plan, cpu).fits else "cortex-m0plus"
     measured = rig.flash_bytes(render(plan), Calls.of(model).predict, cpu)
-    assert close(estimate(plan, cpu).flash, measured) and measured <= flash_bound(plan, cpu)
+    assert close(cost(plan, cpu).flash, measured) and measured <= cost(plan, cpu).most_flash
 
 
-def test_the_bound_from_shapes_covers_the_bound_from_the_plan():
+def test_every_table_keeps_to_its_slot_so_an_outline_bounds_its_plans():
     for model, _, precision in map(any_model, range(200)):
-        if model.record.origin == "shrunk" and model.rule != "vote":
-            plan = make_plan(model, precision)
-            shape = {
-                "n_vectors": model.n_vectors,
-                "n_scores": model.n_scores,
-                "n_coefficients": len(model.alphas.values),
-            }
-            for cpu in CPUS:
-                assert flash_bound(plan, cpu) <= budget_bound(model, precision, cpu, **shape)
+        plan = make_plan(model, precision)
+        slots = table_slots(Outline.of(plan))
+        for table in prediction_tables(plan):
+            assert table.values.size == slots[table.name].entries, table.name
+            assert table.values.itemsize <= slots[table.name].most_bytes, table.name
+        if model.record.origin == "shrunk" and model.rule != "vote" and model.kernel.name == "rbf":
+            n_kept = int(np.bincount(model.alphas.columns).max())
+            outline = Outline.of_small_rbf(model, precision, model.n_vectors, model.n_scores, n_kept)
+            for cpu in CHIPS if outline.sparse == Outline.of(plan).sparse else ():
+                assert cost(plan, cpu).most_flash <= outline_cost(outline, None, cpu).most_flash
 
 
 @pytest.mark.parametrize(

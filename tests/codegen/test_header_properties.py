@@ -4,9 +4,9 @@ import numpy as np
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
-from svmkit.codegen.formats import DoesNotFit
-from svmkit.codegen.integers import exact_product, exp2_q16, exp2_q30, power_q30, tanh_q30
 from svmkit.codegen.plan import make_plan
+from svmkit.codegen.plan.fixed import DoesNotFit
+from svmkit.codegen.reference.integers import exact_product, exp2_q16, exp2_q30, power_q30, tanh_q30
 from tests.codegen.compiling import SANITIZED, answers
 from tests.codegen.synthetic import any_model, wild_rows
 

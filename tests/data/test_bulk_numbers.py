@@ -1,4 +1,6 @@
-"""The bulk parser gives Python's own floats, and leaves alone whatever it cannot be sure of."""
+"""Clean blocks go through NumPy's parser, which must read them just as the line-by-line way does."""
+
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -6,35 +8,39 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from svmkit.data import lines
-from svmkit.data.bulk import Grid
+from svmkit.data.options import ReadOptions
+from svmkit.data.parse import delimited, lines
 from svmkit.data.reading import read_training
 from svmkit.errors import SvmkitError
-
-
-def parsed(cells):
-    values, odd = Grid.of("\n".join(cells) + "\n", ",", ".", 1).numbers([0])
-    return values[:, 0], odd[:, 0]
-
-
-@pytest.mark.parametrize("spelling", ["{!r}", "{:.2f}", "{:.9f}", "{:.0f}", "{:.18e}", "{:G}"])
-def test_ordinary_numbers_are_exact_and_hardly_any_is_left_over(spelling):
-    rng = np.random.default_rng(0)
-    cells = [spelling.format(value) for value in (rng.normal(size=20000) * 10.0 ** rng.integers(-9, 9, 20000)).tolist()]
-    values, odd = parsed(cells)
-    assert odd.mean() < 0.001
-    assert values[~odd].tobytes() == np.array([float(cell) for cell in cells])[~odd].tobytes()
-
 
 NUMBER_LIKE = st.from_regex(r"-?[0-9]{0,26}\.?[0-9]{0,26}([eE][-+]?[0-9]{0,5})?", fullmatch=True)
 HALFWAY = st.sampled_from(["9007199254740993", "4503599627370497.5", "9999999999999999999", "18446744073709551617"])
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
-@given(st.lists(NUMBER_LIKE | HALFWAY | st.text("019.-+eE x:/é", max_size=9), min_size=1, max_size=8))
-def test_whatever_is_accepted_is_what_float_gives(cells):
-    for cell, value, odd in zip(cells, *parsed(cells), strict=True):
-        assert odd or value == float(cell)
+ODD = st.sampled_from(
+    ["", "NA", "nan", "inf", "1e999", "1_0", '"2"', '"a,b"', '"', " 3 ", "1,5", "1.234", "\u0663", "#"]
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(NUMBER_LIKE | HALFWAY | ODD, min_size=1, max_size=3), st.sampled_from([",", ";", "\t", " "]))
+def test_bulk_and_line_by_line_agree(tmp_path_factory, cells, separator):
+    rows = [[f"{i}{',' if separator == ';' else '.'}5", str(i % 7), "ab"[i % 2]] for i in range(80)]
+    for position, cell in enumerate(cells):
+        rows[70 + position][position] = cell
+    path = tmp_path_factory.mktemp("bulk") / "t.csv"
+    path.write_text("".join(separator.join(row) + "\n" for row in rows), encoding="utf-8")
+
+    def outcome():
+        try:
+            data = read_training(path, ReadOptions(label="3", keep=["1"]))
+        except SvmkitError as error:
+            return str(error)
+        return data.X.tobytes(), data.y.tolist(), data.notes
+
+    in_bulk = outcome()
+    with mock.patch.object(delimited._Reader, "_in_bulk", lambda *_: None):
+        assert in_bulk == outcome()
 
 
 @pytest.mark.parametrize("style", [{}, {"sep": ";", "decimal": ","}, {"sep": " "}, {"quoting": 2}])

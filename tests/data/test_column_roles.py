@@ -10,9 +10,11 @@ from sklearn.datasets import dump_svmlight_file
 from sklearn.svm import SVC
 
 import svmkit
-from svmkit.data.reading import ReadOptions, find_class, read_for_model, read_training
-from svmkit.data.writing import csv_blocks
+from svmkit.data.options import ReadOptions
+from svmkit.data.reading import read_for_model, read_training
 from svmkit.errors import SvmkitError
+from svmkit.model.labels import LabelIndex
+from svmkit.report.csv_text import csv_blocks
 from tests.support import public_data
 
 RNG = np.random.default_rng(0)
@@ -192,10 +194,10 @@ def test_a_sparse_file_is_padded_to_the_models_width(zero_based, tmp_path):
 
 
 def test_a_users_text_finds_its_class():
-    assert [find_class(text, np.array([-1, 1, 1])) for text in ("+1", "1.0", "-01")] == [1, 1, -1]
-    assert find_class("1", np.array(["x", "01"])) == "01"
+    assert [LabelIndex([-1, 1]).find(text) for text in ("+1", "1.0", "-01", "True", "2")] == [1, 1, 0, 1, None]
+    assert LabelIndex(["x", "01"]).find("1") == 1 and LabelIndex(["01", "1"]).find("1") == 1
     with pytest.raises(SvmkitError, match="give --normal one of 'off', 'on'"):
-        find_class("ON", WORDS, "--normal")
+        LabelIndex(np.unique(WORDS)).require("ON", "--normal")
 
 
 def test_formulas_stay_text_in_csv_output():

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import svmkit
-from svmkit.data.reading import ReadOptions, read_for_model, read_training
+from svmkit.data.options import ReadOptions
+from svmkit.data.reading import read_for_model, read_training
 from svmkit.errors import SvmkitError
 from tests.support import ROOT, public_data, run
 

@@ -14,7 +14,8 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 from svmkit.data import limits
-from svmkit.data.reading import ReadOptions, read_training
+from svmkit.data.options import ReadOptions
+from svmkit.data.reading import read_training
 from svmkit.errors import SvmkitError
 
 RNG = np.random.default_rng(0)

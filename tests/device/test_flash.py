@@ -93,7 +93,7 @@ def test_one_changed_table_entry_fails_the_self_test(example, tmp_path, monkeypa
     iris, render = example("iris"), firmware.render_header
 
     def corrupt(plan, name):
-        pattern = r"(model_vector_table\w*\[[^=;]*= *\{[^\d]*)(\d+)"
+        pattern = r"(model_impl_vector_table\w*\[[^=;]*= *\{[^\d]*)(\d+)"
         header, changes = re.subn(pattern, lambda found: f"{found[1]}{int(found[2]) ^ 1}", render(plan, name), count=1)
         assert changes == 1
         return header

@@ -83,7 +83,7 @@ def test_cmake_builds_a_program_of_two_files(options, example, tmp_path):
     if not options:
         subprocess.run([tmp_path / "build/firmware"], check=True)
     listing = subprocess.check_output(["nm", tmp_path / "build/firmware"], text=True).splitlines()
-    tables = [line.split()[-1] for line in listing if "flower_vector_table" in line]
+    tables = [line.split()[-1] for line in listing if "flower_impl_vector_table" in line]
     assert len(tables) == 1
 
 

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from svmkit import SvmkitError
 from svmkit.device import emulation, rig, tools
 from svmkit.device.calls import Call
-from svmkit.device.cores import CORES
 from svmkit.device.image import intel_hex
 from svmkit.device.memory import stack_bound
+from svmkit.targets import CORES
 from tests.support import require_tools
 
 HEADER = """

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from svmkit.device import verification
-from svmkit.device.cores import CORES
+from svmkit.targets import CORES
 from tests.support import require_tools, run
 
 

@@ -14,11 +14,20 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import svmkit
+from svmkit.fitting.full_model import fit_full_model
+from svmkit.fitting.inputs import as_dataset
 from svmkit.fitting.options import Options
-from svmkit.fitting.splits import folds, holdout
-from svmkit.fitting.training import fit
-from svmkit.modelfile import to_bytes
+from svmkit.fitting.splits import Splitter
+from svmkit.model.file import to_bytes
 from tests.optimality import blobs
+
+
+def splitter(X, y, groups=None, seed=0):
+    return Splitter.of("classify", X, y, groups, seed)
+
+
+def fit(X, y, groups=None, **options):
+    return fit_full_model(as_dataset(X, y, Options(), groups=groups), Options(**options))
 
 
 @given(seed=st.integers(0, 1000), grouped=st.booleans())
@@ -27,21 +36,21 @@ def test_copies_and_groups_stay_on_one_side(seed, grouped):
     X = rng.integers(12, size=(200, 3)) * rng.choice([1.0, -1.0], (200, 3))
     X[100:130] = X[:30]
     y, groups = rng.integers(3, size=200), rng.integers(120, size=200) if grouped else None
-    kept, held = holdout(X, y, 0.3, groups=groups, seed=seed)
+    kept, held = splitter(X, y, groups=groups, seed=seed).holdout(0.3)
     assert sorted([*kept, *held]) == list(range(200))
     together = (X[:, None] == X).all(axis=2) | (grouped and groups[:, None] == groups)
-    for side in (np.isin(np.arange(200), held), folds(X, y, 5, groups=groups, seed=seed)):
+    for side in (np.isin(np.arange(200), held), splitter(X, y, groups=groups, seed=seed).folds(5)):
         assert (side[:, None] == side)[together].all()
 
 
 def test_splits_are_stratified_and_seeded():
     X, _ = blobs(1000, 2)
     y = (np.arange(1000) < 50).astype(int)
-    _, held = holdout(X, y, 0.3, seed=1)
+    _, held = splitter(X, y, seed=1).holdout(0.3)
     assert list(np.bincount(y[held])) == [285, 15]
-    assert np.array_equal(held, holdout(X, y, 0.3, seed=1)[1])
-    assert not np.array_equal(held, holdout(X, y, 0.3, seed=2)[1])
-    assert list(np.bincount(folds(X, y, 5)[y == 1])) == [10] * 5
+    assert np.array_equal(held, splitter(X, y, seed=1).holdout(0.3)[1])
+    assert not np.array_equal(held, splitter(X, y, seed=2).holdout(0.3)[1])
+    assert list(np.bincount(splitter(X, y).folds(5)[y == 1])) == [10] * 5
 
 
 def test_the_search_finds_a_boundary_that_the_defaults_miss():
@@ -61,7 +70,7 @@ def test_a_few_spikes_do_not_spoil_the_model():
 
 def test_regression_searches_epsilon_and_reports_an_honest_score():
     X, y = make_friedman1(1000, 5, noise=1.0, random_state=0)
-    trained = fit(X[:600], y[:600], Options())
+    trained = fit(X[:600], y[:600])
     error = np.sqrt(np.mean((trained.model.predict(X[600:]) - y[600:]) ** 2))
     assert error < 1.3
     assert trained.searched.score == pytest.approx(error, rel=0.2)
@@ -70,7 +79,7 @@ def test_regression_searches_epsilon_and_reports_an_honest_score():
 
 def test_the_printed_settings_give_the_same_model_on_any_number_of_threads():
     X, y = load_wine(return_X_y=True)
-    trained = fit(X, y, Options(threads=1))
+    trained = fit(X, y, threads=1)
     assert to_bytes(svmkit.train(X, y, threads=3)) == to_bytes(trained.model)
     assert to_bytes(svmkit.train(X, y, **trained.searched.setting.as_options())) == to_bytes(trained.model)
 
@@ -78,7 +87,7 @@ def test_the_printed_settings_give_the_same_model_on_any_number_of_threads():
 def test_one_lucky_row_does_not_buy_a_model_of_nearly_every_row():
     X, y = load_wine(return_X_y=True)
     for seed in range(6):
-        kept, _ = holdout(X, y, 0.3, seed=seed)
+        kept, _ = splitter(X, y, seed=seed).holdout(0.3)
         assert svmkit.train(X[kept], y[kept]).n_vectors < 0.75 * len(kept)
 
 
@@ -92,20 +101,20 @@ def test_a_drifting_log_is_folded_in_stretches_so_the_model_lasts():
     rng = np.random.default_rng(0)
     y = np.arange(3000) // 100 % 2
     X = np.column_stack([y + rng.normal(0, 0.35, 3000), rng.normal(size=(3000, 4)).cumsum(axis=0)])
-    trained, shuffled = fit(X[:2000], y[:2000], Options()), rng.permutation(2000)
+    trained, shuffled = fit(X[:2000], y[:2000]), rng.permutation(2000)
     assert trained.searched.in_order
     assert np.mean(trained.model.predict(X[2000:]) == y[2000:]) > 0.8
-    assert not fit(X[shuffled], y[shuffled], Options()).searched.in_order
+    assert not fit(X[shuffled], y[shuffled]).searched.in_order
     by_one_feature = np.argsort(X[:2000, 0])
-    assert not fit(X[by_one_feature], y[by_one_feature], Options()).searched.in_order
+    assert not fit(X[by_one_feature], y[by_one_feature]).searched.in_order
 
 
 def test_groups_stop_a_recording_from_testing_itself():
     rng = np.random.default_rng(7)  # seed 0 would shuffle the rows just as the folds do
     groups = rng.permutation(400) // 10
     X, y = rng.normal(size=(40, 5))[groups] + rng.normal(0, 0.01, (400, 5)), groups % 2
-    assert fit(X, y, Options()).searched.score > 0.95
-    assert fit(X, y, Options(), groups=groups).searched.score < 0.8
+    assert fit(X, y).searched.score > 0.95
+    assert fit(X, y, groups=groups).searched.score < 0.8
 
 
 @pytest.mark.parametrize(
@@ -124,7 +133,7 @@ def test_a_grid_gives_scikit_learns_scores(metric, scoring, d):
         make_pipeline(StandardScaler(), SVC()),
         {f"svc__{name}": values for name, values in grid.items()},
         scoring=scoring,
-        cv=PredefinedSplit(folds(X, y, 5)),
+        cv=PredefinedSplit(splitter(X, y).folds(5)),
         refit=False,
     ).fit(X, y)
     ours = {(r.options["C"], r.options["gamma"]): r.score for r in svmkit.tune(X, y, grid, metric=metric)}

@@ -12,15 +12,17 @@ from sklearn.svm import SVC
 
 import svmkit
 from svmkit import SvmkitError
+from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import make_plan
-from svmkit.codegen.sizes import CPUS, flash_bound
 from svmkit.device import rig
 from svmkit.device.calls import Calls
-from svmkit.fitting.shrinking import descent, parse_size, search, shrink_with_report
+from svmkit.fitting.shrinking import descent, search, shrink_with_report
+from svmkit.fitting.shrinking.capacity import Capacity
 from svmkit.fitting.shrinking.examples import Rows, gather
 from svmkit.fitting.shrinking.networks import Radial
-from svmkit.fitting.shrinking.shapes import Shape
-from svmkit.modelfile import from_bytes, to_bytes
+from svmkit.model import from_bytes
+from svmkit.model.file import to_bytes
+from svmkit.targets import CHIPS, parse_size
 from tests.support import require_tools
 
 COMPILERS = {"co": "arm-none-eabi-gcc", "rv": "riscv64-unknown-elf-gcc", "at": "avr-gcc"}
@@ -57,7 +59,7 @@ def test_digits_keep_their_accuracy_in_4k_and_the_header_is_what_was_reported():
     assert not result.trained_on_rows
 
 
-@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.parametrize("cpu", CHIPS)
 def test_a_refusal_names_the_smallest_budget_that_works_when_linked(cpu, hurried):
     full, X, *_ = moons()
     with pytest.raises(SvmkitError, match="smallest budget") as refusal:
@@ -137,7 +139,7 @@ def test_a_linear_model_is_taken_where_a_few_vectors_would_do_worse():
 def test_max_loss_finds_a_smaller_model_the_more_it_may_lose(hurried):
     full, _, _, X_test, y_test = moons()
     tight, loose = (shrink_with_report(full, X_test, y_test, max_loss=points) for points in (1, 15))
-    assert loose.after.flash < tight.after.flash < flash_bound(make_plan(full, "int8"), tight.cpu)
+    assert loose.after.flash < tight.after.flash < cost(make_plan(full, "int8"), tight.cpu).most_flash
     assert tight.after.score >= tight.before.score - 0.01
 
 
@@ -171,7 +173,7 @@ def test_a_full_model_that_learnt_its_rows_by_heart_is_not_reported_as_perfect(h
 def test_a_rounded_model_that_fits_gives_way_to_a_clearly_better_one(hurried):
     *_, X, y = moons()
     underfitted = svmkit.train(X, y, C=1, gamma=0.01)
-    budget = flash_bound(make_plan(underfitted, "int8"), "cortex-m4f")
+    budget = cost(make_plan(underfitted, "int8"), "cortex-m4f").most_flash
     result = shrink_with_report(underfitted, X, y, flash=budget, cpu="cortex-m4f")
     assert result.after.score > result.before.score + 0.03
 
@@ -209,7 +211,7 @@ def test_the_gradient_is_the_slope_of_the_outputs():
     full, X, *_ = moons()
     random = np.random.default_rng(0)
     examples = gather(full, Rows(X, None, np.ones(len(X))), X[:0], random, lambda *_: None)
-    network, points = Radial(examples, Shape("int8", 5, 1), False, random), examples.points[:20].astype(float)
+    network, points = Radial(examples, Capacity("int8", 5, 1), False, random), examples.points[:20].astype(float)
     network.parts = {name: part.astype(float) for name, part in network.parts.items()}
     errors = random.normal(size=(20, 1))
     start = np.sum(network.forward(points) * errors)
@@ -258,7 +260,7 @@ def test_sizes(text, size):
         ({"cpu": "host"}, "cortex-m0plus"),
         ({"y": ["up"] * 600}, "no class 'up'"),
         ({"y": ["left"]}, "600 rows"),
-        ({"weights": np.zeros(600)}, "no usable rows"),
+        ({"weights": np.zeros(600)}, "not all zero"),
         ({"X": np.eye(2), "y": None}, "at least 10 rows"),
     ],
 )

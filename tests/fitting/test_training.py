@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 import svmkit
-from svmkit.modelfile import to_bytes
+from svmkit.model.file import to_bytes
 from tests.optimality import blobs
 
 IRIS, SPECIES = load_iris(return_X_y=True)
@@ -181,7 +181,7 @@ def test_the_breast_cancer_file_is_compact():
         (IRIS, SPECIES, {"gamma": "big"}, "--gamma must be"),
         (IRIS, SPECIES, {"kernel": "cubic"}, "--kernel must be"),
         (IRIS, SPECIES, {"epsilon": 1}, "--epsilon is for --task regress"),
-        (IRIS, SPECIES, {"positive": 7}, "not a class"),
+        (IRIS, SPECIES, {"positive": 7}, "no class is called"),
         (IRIS, SPECIES, {"weights": -np.ones(150)}, "not negative"),
         (IRIS, SPECIES, {"pca": 5}, "use 1 to 4"),
         (IRIS[40:100], SPECIES[40:100], {"nu": 0.5, "gamma": 1}, "at most 0.333"),

@@ -21,7 +21,8 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, Robust
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM
 
 import svmkit
-from svmkit.modelfile import from_bytes, to_bytes
+from svmkit.model import from_bytes
+from svmkit.model.file import to_bytes
 from tests.support import require_tools
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -17,9 +17,10 @@ from sklearn.svm import SVC, LinearSVC
 
 import svmkit
 from svmkit.alphas import Alphas
-from svmkit.decision import count_votes
 from svmkit.interop.libsvm import load_libsvm, save_libsvm
-from svmkit.modelfile import from_bytes, to_bytes
+from svmkit.model import from_bytes
+from svmkit.model.decision import count_votes
+from svmkit.model.file import to_bytes
 from tests.support import require_tools, run
 
 C_SVC, NU_SVC, ONE_CLASS, EPSILON_SVR, NU_SVR = range(5)

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import svmkit
+from svmkit.signals.features import COUNTED
 from tests.crossing import Case, make_model, make_rows
 from tests.support import run
 
@@ -37,6 +38,8 @@ def parts(value, path=""):
     if is_dataclass(value):
         inner = (parts(getattr(value, part.name), f"{path}.{part.name}".lstrip(".")) for part in fields(value))
         return {name: held for found in inner for name, held in found.items()}
+    if path == "window.counts":
+        return {f"window.{name}": value.get(name, 0) for name in COUNTED}
     if isinstance(value, np.ndarray):
         return {path: value.tolist() if path == "classes" else [*value.shape, value.sum().item()]}
     return {} if value is None else {path: list(value) if isinstance(value, tuple) else value}

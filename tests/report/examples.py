@@ -14,7 +14,7 @@ from sklearn.svm import SVC, SVR, OneClassSVM
 
 import svmkit
 from svmkit.data.dataset import Dataset
-from svmkit.decision import Calibration
+from svmkit.model.decision import Calibration
 
 AWKWARD = ("=1+1", "[bold]$\\x$ <b>苹果</b>", '_a,"b"')
 

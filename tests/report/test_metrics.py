@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 import svmkit
-from svmkit.report import metrics, wording
-from svmkit.report.matching import support_rows, true_classes
+from svmkit import scoring
+from svmkit.model.overlap import support_rows
+from svmkit.report import wording
 from svmkit.report.metrics import evaluate
+from svmkit.text import percent
 from tests.report.examples import calibrated, example
 
 approx = pytest.approx
@@ -24,17 +26,17 @@ def test_array_metrics_equal_scikit_learns(seed, n_rows, weighted):
     truth[:2] = 0, 1
     weights = random.random(n_rows) + 0.1 if weighted else None
     for ours, theirs in [
-        (metrics.accuracy, reference.accuracy_score),
-        (metrics.balanced_accuracy, reference.balanced_accuracy_score),
-        (metrics.rmse, reference.root_mean_squared_error),
-        (metrics.mae, reference.mean_absolute_error),
-        (metrics.r2, reference.r2_score),
+        (scoring.accuracy, reference.accuracy_score),
+        (scoring.balanced_accuracy, reference.balanced_accuracy_score),
+        (scoring.rmse, reference.root_mean_squared_error),
+        (scoring.mae, reference.mean_absolute_error),
+        (scoring.r2, reference.r2_score),
     ]:
         assert ours(truth, predicted, weights) == approx(theirs(truth, predicted, sample_weight=weights))
     f1 = reference.f1_score(truth, predicted, average="macro", sample_weight=weights)
-    assert metrics.macro_f1(truth, predicted, weights) == approx(f1)
+    assert scoring.macro_f1(truth, predicted, weights) == approx(f1)
     auc = reference.roc_auc_score(truth % 2, predicted, sample_weight=weights)
-    assert metrics.auc(truth % 2 == 1, predicted, weights) == approx(auc)
+    assert scoring.auc(truth % 2 == 1, predicted, weights) == approx(auc)
 
 
 @pytest.mark.parametrize("kind", ["sign", "vote", "argmax"])
@@ -101,12 +103,12 @@ def test_unseen_labels_count_as_wrong_and_are_named():
 )
 def test_one_number_is_one_class(classes, y, expected):
     model = example("sign" if len(classes) == 2 else "vote", classes).model
-    assert true_classes(model, np.array(y))[0].tolist() == expected
+    assert model.schema.true_classes(np.array(y))[0].tolist() == expected
 
 
 def test_positive_makes_every_other_label_the_second_class():
     model = replace(example("sign").model, positive="+7")
-    truth, unseen = true_classes(model, np.array([7, 3, 7, 9]))
+    truth, unseen = model.schema.true_classes(np.array([7, 3, 7, 9]))
     assert (truth.tolist(), unseen) == ([0, 1, 0, 1], ())
 
 
@@ -145,7 +147,7 @@ def test_a_model_with_one_answer_is_called_out():
 
 
 def test_one_mistake_never_rounds_away():
-    assert [wording.percent(share) for share in (0, 1e-6, 1 - 1e-6, 1)] == ["0.00%", "0.01%", "99.99%", "100.00%"]
+    assert [percent(share) for share in (0, 1e-6, 1 - 1e-6, 1)] == ["0.00%", "0.01%", "99.99%", "100.00%"]
 
 
 def test_a_wide_matrix_becomes_a_list_of_its_worst_cells():

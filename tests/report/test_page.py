@@ -7,8 +7,8 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
+from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import make_plan
-from svmkit.codegen.sizes import estimate
 from svmkit.report.page import report_page
 from tests.report.examples import AWKWARD, example
 
@@ -43,7 +43,7 @@ def test_the_page_stands_alone_and_users_text_stays_text():
     assert "script" not in page.tags
     assert {*AWKWARD, markup, "On 75 rows of test.csv:"} <= set(page.texts)
     assert f"{np.mean(case.reference.predict(case.test.X) == case.test.y):.2%}" in page.texts
-    size = estimate(make_plan(model, "int16"), "cortex-m4f")
+    size = cost(make_plan(model, "int16"), "cortex-m4f")
     assert f"{size.flash:,} / {size.ram:,}" in page.texts
     images = [base64.b64decode(address.removeprefix("data:image/png;base64,")) for address in page.addresses]
     assert [image[1:4] for image in images] == [b"PNG"] * 3

@@ -10,7 +10,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 import svmkit
-from svmkit.modelfile import to_bytes
+from svmkit.model.file import to_bytes
 from tests.optimality import blobs
 from tests.support import ROOT
 

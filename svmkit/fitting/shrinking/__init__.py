@@ -2,29 +2,26 @@
 
 import math
 from dataclasses import replace
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
+from svmkit.arrays import as_numbers as as_numbers
+from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import Plan, make_plan
-from svmkit.codegen.sizes import flash_bound
-from svmkit.data.cells import shown
-from svmkit.errors import SvmkitError
-from svmkit.features import as_numbers
+from svmkit.data.dataset import Dataset, rows_for
+from svmkit.errors import SvmkitError, check_keywords
 from svmkit.fitting.calibration import fit_calibration
 from svmkit.fitting.shrinking.examples import Rows
-from svmkit.fitting.shrinking.judging import Judge
+from svmkit.fitting.shrinking.judge import Judge
 from svmkit.fitting.shrinking.outcome import Figures, Shrunk
 from svmkit.fitting.shrinking.search import Search
-from svmkit.fitting.shrinking.shapes import parse_size
 from svmkit.model import Model
-from svmkit.report.matching import training_overlap, true_classes
+from svmkit.model.overlap import training_overlap
 from svmkit.solver.threads import single_threaded_blas
+from svmkit.targets import DEFAULT_CHIP, check_chip, parse_size
+from svmkit.text import shown
 from svmkit.types import Cpu, Progress, no_progress
-
-__all__ = ["Shrunk", "parse_size", "shrink", "shrink_with_report"]
-
-DEFAULT_CPU: Cpu = "cortex-m0plus"
 
 
 def shrink(model: Model, X: Any, y: Any = None, **options: Any) -> Model:
@@ -32,6 +29,7 @@ def shrink(model: Model, X: Any, y: Any = None, **options: Any) -> Model:
 
     The options are those of `shrink_with_report`.
     """
+    check_keywords("shrink", options, shrink_with_report.__kwdefaults__ or ())
     return shrink_with_report(model, X, y, **options).model
 
 
@@ -47,29 +45,29 @@ def shrink_with_report(
     seed: int = 0,
     groups: Any = None,
     weights: Any = None,
-    test: tuple[Any, Any] | None = None,
+    test: Dataset | tuple[Any, Any] | None = None,
     curve: bool = False,
     progress: Progress = no_progress,
 ) -> Shrunk:
-    """Shrink, and measure before and after: on `test`, a pair (X, y), or else on rows of `X` that were held out.
+    """Shrink, and measure before and after: on `test`, a `Dataset` or (X, y), or else on held-out rows of `X`.
 
     Give one of `flash` (bytes, or text such as "4k"), `vectors` and `max_loss` (points of accuracy, or percent of
     RMSE). `curve` also fits a model for each of a series of budgets, and is allowed by itself.
     """
-    cpu = cpu or model.cpu or DEFAULT_CPU
+    cpu = cpu or model.cpu or DEFAULT_CHIP
     _check_request(flash, vectors, max_loss, cpu, curve)
     if seed < 0:
         raise SvmkitError(f"--seed must be 0 or more, not {seed}")
     budget = None if flash is None else parse_size(flash)
     rows, groups = _usable_rows(model, X, y, weights, groups)
-    test_rows = None if test is None else _usable_rows(model, *test)[0]
+    test_rows = None if test is None else _usable_rows(model, *(test if isinstance(test, tuple | list) else [test]))[0]
     if max_loss is not None and model.task == "regress" and rows.truth is None:
         raise SvmkitError("--max-loss is a percentage of the RMSE, so it needs the targets: name them with --label")
     search = Search(model, _with_class_weights(model, rows), groups, cpu, seed, progress)
 
     # The blocks are too small to gain from threads, whose number would also change the rounding.
     with single_threaded_blas(), np.errstate(under="ignore"):
-        full = None if model.kernel.name == "custom" else make_plan(model)
+        full = None if model.kernel.name == "custom" else make_plan(model, model.target(cpu=cpu))
         if budget is not None:
             plan = search.for_flash(budget)
         elif vectors is not None:
@@ -83,14 +81,14 @@ def shrink_with_report(
     changed = plan.model.vectors is not model.vectors
     source: Literal["held-out", "test", "given"]
     if test_rows is not None:
-        source, judge = "test", Judge(model, test_rows, cpu, seed)
+        source, judge = "test", Judge(model, test_rows, seed)
     elif changed or points:
         source, judge = "held-out", search.judge
     else:
-        source, judge = "given", Judge(model, rows, cpu, seed)
+        source, judge = "given", Judge(model, rows, seed)
     before = Figures(model.kernel.name, model.n_vectors, "float", None, judge.full_score)
     if full is not None:
-        before = replace(before, precision=full.precision, flash=flash_bound(full, cpu))
+        before = replace(before, precision=full.precision, flash=cost(full).most_flash)
     after, by_twin = judge.figures(plan), source == "held-out" and search.twin is not None
     return Shrunk(
         _calibrated(plan, search) if changed and model.calibration else plan.model,
@@ -115,27 +113,21 @@ def _check_request(flash: object, vectors: int | None, max_loss: float | None, c
         raise SvmkitError(f"--vectors must be a whole number from 1, not {vectors}")
     if max_loss is not None and not 0 <= max_loss < math.inf:
         raise SvmkitError(f"--max-loss must be 0 or more, such as 0.5, not {max_loss}")
-    if cpu not in (cores := [core for core in get_args(Cpu) if core != "host"]):
-        raise SvmkitError(f"flash cannot be counted for {cpu!r}: give --cpu one of {', '.join(cores)}")
+    check_chip(cpu)
 
 
-def _usable_rows(model: Model, X: Any, y: Any, weights: Any = None, groups: Any = None) -> tuple[Rows, Any]:
+def _usable_rows(model: Model, X: Any, y: Any = None, weights: Any = None, groups: Any = None) -> tuple[Rows, Any]:
     """The rows that a model can learn from, and their groups."""
-    X = model.rows(X)
-    for name, column in {"y": y, "weights": weights, "groups": groups}.items():
-        if column is not None and np.shape(column) != (len(X),):
-            raise SvmkitError(f"there are {len(X)} rows, but {name} has shape {np.shape(column)}: give one for each")
-    weights = np.ones(len(X)) if weights is None else as_numbers(weights, "weights")
-    if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise SvmkitError("weights must be finite and not negative")
+    data = rows_for(model, X, y, weights, groups)
+    X, y, weights = data.X, data.y, np.ones(len(data.X)) if data.weights is None else data.weights
     if y is None or model.task == "novelty":
         truth = None
     elif model.task == "regress":
-        truth = as_numbers(y, "the target")
+        truth = y
         if not np.isfinite(truth).all():
             raise SvmkitError("the target holds NaN or infinity: remove those rows")
     else:
-        truth, unseen = true_classes(model, np.asarray(y))
+        truth, unseen = model.schema.true_classes(y)
         if unseen:
             raise SvmkitError(
                 f"the model has no class {shown(str(unseen[0]))}: check --label, or train again on this data"
@@ -144,7 +136,7 @@ def _usable_rows(model: Model, X: Any, y: Any, weights: Any = None, groups: Any 
     usable = np.flatnonzero((weights > 0) & ~broken.any(axis=1))
     if not len(usable):
         raise SvmkitError("there are no usable rows: give the data that the model was trained on")
-    return Rows(X, truth, weights).take(usable), None if groups is None else np.asarray(groups)[usable]
+    return Rows(X, truth, weights).take(usable), None if data.groups is None else data.groups[usable]
 
 
 def _with_class_weights(model: Model, rows: Rows) -> Rows:

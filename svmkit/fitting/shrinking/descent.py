@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from svmkit.fitting.shrinking.capacity import Capacity
 from svmkit.fitting.shrinking.examples import Examples
 from svmkit.fitting.shrinking.networks import LEAST_EXPONENT, Linear, Radial
-from svmkit.fitting.shrinking.shapes import Shape
-from svmkit.model import Model, Record
+from svmkit.model import Model
+from svmkit.model.parts import Record
 from svmkit.types import Array
 
 
@@ -26,6 +27,7 @@ LESSONS = (
     Lesson("the labels", real_share=0.85, trust_in_labels=1.0),
 )
 
+# These, and the lessons' shares, were set by trial on the tables of benchmarks/shrinking.py.
 _RIDGE = 3e-3  # holds coefficients small, against overfitting and for 16-bit arithmetic
 _BATCH = 256
 _STEPS_PER_ROW = 3
@@ -36,14 +38,19 @@ _WARM_UP_STEPS = 50
 
 
 def fit(
-    model: Model, examples: Examples, shape: Shape | None, lesson: Lesson, seed: int, report: Callable[[float], None]
+    model: Model,
+    examples: Examples,
+    capacity: Capacity | None,
+    lesson: Lesson,
+    seed: int,
+    report: Callable[[float], None],
 ) -> Model:
-    """With no shape, the model is linear."""
+    """With no capacity, the model is linear."""
     random = np.random.default_rng(seed)
-    network = Linear(examples) if shape is None else Radial(examples, shape, model.task == "novelty", random)
+    network = Linear(examples) if capacity is None else Radial(examples, capacity, model.task == "novelty", random)
     if model.task == "regress":
         network.rates["coefficients"] /= 5  # values are of order 1, where log-odds are of order 5
-    n_rows, n_steps = examples.n_rows, _count_steps(examples, shape)
+    n_rows, n_steps = examples.n_rows, _count_steps(examples, capacity)
     targets = examples.targets.copy()
     if examples.true_targets is not None:
         targets[:n_rows] += lesson.trust_in_labels * (examples.true_targets - targets[:n_rows])
@@ -79,11 +86,11 @@ def fit(
     )
 
 
-def _count_steps(examples: Examples, shape: Shape | None) -> int:
-    if shape is None:
+def _count_steps(examples: Examples, capacity: Capacity | None) -> int:
+    if capacity is None:
         return _FEWEST_STEPS
     exponential = 80  # with the other passes over the kernel values, in multiplications
-    affordable = _WORK / (shape.n_vectors * (examples.points.shape[1] + examples.targets.shape[1] + exponential))
+    affordable = _WORK / (capacity.n_vectors * (examples.points.shape[1] + examples.targets.shape[1] + exponential))
     wanted = np.clip(_STEPS_PER_ROW * examples.n_rows, _FEWEST_STEPS, _MOST_STEPS)
     return int(min(wanted, max(affordable, _STEPS_WHATEVER_THE_WORK)))
 

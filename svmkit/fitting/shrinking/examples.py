@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmkit.decision import Calibration
 from svmkit.kernel import squared_distances
 from svmkit.model import Model
-from svmkit.report.matching import support_rows
+from svmkit.model.decision import Calibration
+from svmkit.model.overlap import support_rows
 from svmkit.types import Array, Progress
 
 # Log-odds per unit of score. A row on an SVM's margin then counts as 98% certain.
 SHARPNESS = 4.0
 
+# Set by trial on the tables of benchmarks/shrinking.py.
 _POINTS_PER_ROW = 20
 _FEWEST_POINTS, _MOST_POINTS = 4_000, 40_000
 _MOST_POINT_VALUES = 2**23  # numbers in all the points, which bounds memory on wide tables

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from svmkit.alphas import Alphas
-from svmkit.codegen.grid import snap
+from svmkit.codegen.plan.grid import snap
+from svmkit.fitting.shrinking.capacity import Capacity
 from svmkit.fitting.shrinking.examples import Examples
-from svmkit.fitting.shrinking.shapes import Shape
 from svmkit.kernel import Kernel, squared_distances
 from svmkit.model import Model
 from svmkit.types import Array
@@ -17,6 +17,7 @@ Parts = dict[str, Array]
 # Smaller values change no sum, and would soon be subnormal numbers, which are very slow.
 LEAST_EXPONENT = -30.0
 
+# These, and the learning rates below, were set by trial on the tables of benchmarks/shrinking.py.
 _START_ROWS = 4000
 _PRUNING = 0.1, 0.5  # the stretch of the descent over which coefficients are dropped
 _ROUNDING = 0.8  # late, but with time left for the other parts to make up for it
@@ -60,14 +61,14 @@ class Radial:
     `stretch` is a kernel width for each dimension. It costs the device nothing, since it folds into the scaler.
     """
 
-    def __init__(self, examples: Examples, shape: Shape, novelty: bool, random: np.random.Generator) -> None:
-        self.shape, self.novelty = shape, novelty
+    def __init__(self, examples: Examples, capacity: Capacity, novelty: bool, random: np.random.Generator) -> None:
+        self.capacity, self.novelty = capacity, novelty
         sample = _even_order(examples.kinds, random)[:_START_ROWS]
         points, kinds = examples.points[sample], examples.kinds[sample]
         points = np.clip(points, *np.quantile(points, [0.005, 0.995], axis=0))  # an outlier would coarsen the grid
         stretch = examples.spread / examples.spread.max()  # distances start as the full model measured them
         self.rates = {"vectors": 0.04, "coefficients": 0.15, "intercepts": 0.03, "log_stretch": 0.02}
-        centres, owners, reach = _cluster(points * stretch, kinds, shape.n_vectors)
+        centres, owners, reach = _cluster(points * stretch, kinds, capacity.n_vectors)
         n_scores = examples.targets.shape[1]
         own_class = owners[:, None] == np.arange(n_scores)
         self.parts = _in_float32(
@@ -106,10 +107,10 @@ class Radial:
         if self.novelty:
             np.maximum(coefficients, 0, out=coefficients)
             np.minimum(self.parts["intercepts"], _FAR_NOVELTY_OUTPUT, out=self.parts["intercepts"])
-        if self.shape.n_kept < coefficients.shape[1]:
+        if self.capacity.n_kept < coefficients.shape[1]:
             share = min(max((done - _PRUNING[0]) / (_PRUNING[1] - _PRUNING[0]), 0.0), 1.0)
-            self._prune(round(coefficients.shape[1] ** (1 - share) * self.shape.n_kept**share))
-        if self.shape.precision == "int8" and done >= _ROUNDING and self.rates["vectors"]:
+            self._prune(round(coefficients.shape[1] ** (1 - share) * self.capacity.n_kept**share))
+        if self.capacity.precision == "int8" and done >= _ROUNDING and self.rates["vectors"]:
             vectors[:] = snap(vectors)
             self.rates["vectors"] = 0.0
 
@@ -134,10 +135,10 @@ class Radial:
             model,
             transform=replace(transform, method="learned"),
             kernel=Kernel("rbf", float(root_gamma**2)),
-            vectors=snap(vectors) if self.shape.precision == "int8" else vectors,
+            vectors=snap(vectors) if self.capacity.precision == "int8" else vectors,
             alphas=Alphas.from_dense(parts["coefficients"].T * unit),
             intercepts=parts["intercepts"] * unit + examples.score_centre,
-            precision=self.shape.precision,
+            precision=self.capacity.precision,
         )
 
 

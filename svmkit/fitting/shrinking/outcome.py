@@ -1,10 +1,10 @@
-"""What shrinking gave, and how it is put to the user."""
+"""What shrinking gave, and how that is put in words."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from svmkit.model import Model
-from svmkit.report.wording import count, number, percent
+from svmkit.text import counted, number, percent
 from svmkit.types import Cpu, Precision
 
 # `agreement` is with the full model, and stands in where there are no labels. For values it is `rms_difference`.
@@ -79,7 +79,7 @@ class Shrunk:
 
     @property
     def source(self) -> str:
-        rows = count(self.n_rows, "test row" if self.rows == "test" else "row")
+        rows = counted(self.n_rows, "test row" if self.rows == "test" else "row")
         if self.model.task == "novelty":
             rows += " (half of them made up, around the boundary)"
         return rows + (" that the shrinking did not fit to" if self.rows == "held-out" else "")
@@ -89,5 +89,5 @@ class Shrunk:
 
 
 def _describe(figures: Figures) -> str:
-    what = "a linear model" if figures.kernel == "linear" else count(figures.n_vectors, f"{figures.kernel} vector")
+    what = "a linear model" if figures.kernel == "linear" else counted(figures.n_vectors, f"{figures.kernel} vector")
     return what if figures.flash is None else f"{what} in {figures.precision}, at most {figures.flash:,} bytes"

@@ -7,35 +7,35 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from svmkit.codegen.agreement import checked_plan
+from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import Plan, make_plan
-from svmkit.codegen.sizes import flash_bound
+from svmkit.codegen.plan.agreement import checked_plan
 from svmkit.errors import SvmkitError
+from svmkit.fitting.shrinking.capacity import Capacity, largest_capacity, smallest_flash
 from svmkit.fitting.shrinking.descent import LESSONS, fit
 from svmkit.fitting.shrinking.examples import Examples, Rows, count_outputs, gather, spare_vectors
-from svmkit.fitting.shrinking.judging import Judge
-from svmkit.fitting.shrinking.shapes import Shape, largest_shape, smallest_flash
+from svmkit.fitting.shrinking.judge import Judge
 from svmkit.fitting.shrinking.twin import train_twin
-from svmkit.fitting.splits import holdout, target_strata
+from svmkit.fitting.splits import Splitter
 from svmkit.model import Model
-from svmkit.report.matching import training_overlap
-from svmkit.report.wording import count
-from svmkit.types import Array, Cpu, Precision, Progress
+from svmkit.model.overlap import training_overlap
+from svmkit.text import counted
+from svmkit.types import TRAINING_TABLE_SHARE, Array, Cpu, Precision, Progress
 
 _PRECISIONS: tuple[Precision, ...] = ("int16", "int8", "float")  # by preference, where each holds as many vectors
+# Set by trial on the tables of benchmarks/shrinking.py.
 _FEWEST_ROWS, _FEW_ROWS, _MOST_ROWS = 10, 1000, 100_000
 _HELD_SHARE, _FEWEST_HELD, _MOST_HELD = 0.1, 20, 1000
 _CHECK_ROWS = 32
 _FAIR_LEAD, _CLEAR_LEAD, _SURE_LEAD = 0.5, 1.0, 3.0  # standard errors; a small lead on few rows is mostly luck
 _HALVINGS = 2
-_TRAINING_TABLE_SHARE = 0.9  # of the model's vectors
 
 
 class Search:
     def __init__(self, model: Model, rows: Rows, groups: Array | None, cpu: Cpu, seed: int, progress: Progress) -> None:
         self.model, self.rows, self.groups = model, rows, groups
         self.cpu, self.seed, self.progress = cpu, seed, progress
-        self._fitted: dict[Shape | None, Plan | None] = {}
+        self._fitted: dict[Capacity | None, Plan | None] = {}
 
     def for_flash(self, budget: int) -> Plan:
         if whole := self._as_it_is(budget):
@@ -57,7 +57,7 @@ class Search:
         if model.kernel.name == "linear" and n_scores <= most and self._linear_plans:
             return self._linear_plans[0]
         for precision in ("int8", "int16", "float"):
-            if plan := self._best(Shape(precision, min(most, model.n_vectors), n_scores)):
+            if plan := self._best(Capacity(precision, min(most, model.n_vectors), n_scores)):
                 return plan
         raise SvmkitError(f"no model of {most} vectors could be exported faithfully: allow more with --vectors")
 
@@ -77,7 +77,7 @@ class Search:
                         too_small = middle
                 return best
             too_small = enough
-        for plan in sorted(self._full_plans(np.inf), key=lambda plan: flash_bound(plan, self.cpu)):
+        for plan in sorted(self._full_plans(np.inf), key=lambda plan: cost(plan).most_flash):
             if self.judge.loss(plan) <= points:
                 return plan
         raise SvmkitError(f"no header loses as little as {points:g}: allow more with --max-loss")
@@ -88,22 +88,22 @@ class Search:
     def ladder(self) -> Iterator[int]:
         """The least budget, then 2k, 4k and so on, for as long as more flash buys another model that is smaller."""
         budget, last = self.least_flash(), None
-        full = min((flash_bound(plan, self.cpu) for plan in self._full_plans(np.inf)), default=np.inf)
-        while budget < full and (shape := largest_shape(self.model, budget, self.cpu, "int8")) != last:
+        full = min((cost(plan).most_flash for plan in self._full_plans(np.inf)), default=np.inf)
+        while budget < full and (capacity := largest_capacity(self.model, budget, self.cpu, "int8")) != last:
             yield budget
-            budget, last = 2 ** int(1.25 * budget).bit_length(), shape if shape.n_vectors else None
+            budget, last = 2 ** int(1.25 * budget).bit_length(), capacity if capacity.n_vectors else None
 
     def least_flash(self) -> int:
         least = min(smallest_flash(self.model, self.cpu, precision) for precision in _PRECISIONS)
-        return min([least, *(flash_bound(plan, self.cpu) for plan in (*self._linear_plans, *self._full_plans(least)))])
+        return min([least, *(cost(plan).most_flash for plan in (*self._linear_plans, *self._full_plans(least)))])
 
     @cached_property
     def judge(self) -> Judge:
-        return Judge(self.twin or self.model, self._split[1], self.cpu, self.seed)
+        return Judge(self.twin or self.model, self._split[1], self.seed)
 
     @cached_property
     def twin(self) -> Model | None:
-        trained_on_rows = training_overlap(self.model, self.rows.X)[1] > _TRAINING_TABLE_SHARE
+        trained_on_rows = training_overlap(self.model, self.rows.X)[1] > TRAINING_TABLE_SHARE
         return train_twin(self.model, self._split[0], self.progress) if trained_on_rows else None
 
     def _as_it_is(self, budget: float) -> Plan | None:
@@ -131,33 +131,33 @@ class Search:
     def _exportable(self, model: Model, budget: float = np.inf) -> Plan | None:
         with suppress(SvmkitError):
             plan = checked_plan(model, model.precision)[0]
-            if flash_bound(plan, self.cpu) <= budget:
+            if cost(plan).most_flash <= budget:
                 return plan
         return None
 
     def _within(self, budget: int) -> Plan | None:
-        linear = next((plan for plan in self._linear_plans if flash_bound(plan, self.cpu) <= budget), None)
+        linear = next((plan for plan in self._linear_plans if cost(plan).most_flash <= budget), None)
         if linear and self.model.kernel.name == "linear":
             return linear
-        shapes = [largest_shape(self.model, budget, self.cpu, precision) for precision in _PRECISIONS]
+        capacities = [largest_capacity(self.model, budget, self.cpu, precision) for precision in _PRECISIONS]
         # A precision that holds fewer vectors is tried only if export refuses the one before.
-        for shape in sorted(shapes, key=lambda shape: -shape.n_vectors):
-            if shape.n_vectors and (radial := self._best(shape)) and flash_bound(radial, self.cpu) <= budget:
+        for capacity in sorted(capacities, key=lambda capacity: -capacity.n_vectors):
+            if capacity.n_vectors and (radial := self._best(capacity)) and cost(radial).most_flash <= budget:
                 return linear if linear and self._linear_will_do(linear, radial) else radial
         return linear
 
-    def _best(self, shape: Shape | None) -> Plan | None:
-        """A model of this shape, or a linear one, by whichever lesson does best on the held-out rows."""
-        if shape not in self._fitted:
-            what, best = "a linear model" if shape is None else count(shape.n_vectors, "vector"), None
+    def _best(self, capacity: Capacity | None) -> Plan | None:
+        """A model of this capacity, or a linear one, by whichever lesson does best on the held-out rows."""
+        if capacity not in self._fitted:
+            what, best = "a linear model" if capacity is None else counted(capacity.n_vectors, "vector"), None
             for lesson in LESSONS[: 1 if self.rows.truth is None else None]:
                 report = partial(self.progress, f"Fitting {what} to {lesson.source}")
-                small = fit(self.model, self._examples, shape, lesson, self.seed, report)
+                small = fit(self.model, self._examples, capacity, lesson, self.seed, report)
                 plan = self._exportable(replace(small, cpu=self.cpu, check_rows=self._check_rows))
                 if plan and (best is None or self._beats(plan, best)):
                     best = plan
-            self._fitted[shape] = best
-        return self._fitted[shape]
+            self._fitted[capacity] = best
+        return self._fitted[capacity]
 
     def _beats(self, challenger: Plan, holder: Plan) -> bool:
         if self._few_rows and self.judge.loss(challenger) >= self.judge.loss(holder):
@@ -181,7 +181,7 @@ class Search:
         lead = self.judge.lead(linear, radial)
         if not -_CLEAR_LEAD < lead < _SURE_LEAD:
             return lead > 0
-        return Judge(self.model, self._split[0], self.cpu, self.seed).lead(linear, radial) > -_CLEAR_LEAD
+        return Judge(self.model, self._split[0], self.seed).lead(linear, radial) > -_CLEAR_LEAD
 
     @cached_property
     def _check_rows(self) -> Array:
@@ -196,9 +196,9 @@ class Search:
         if n_rows < _FEWEST_ROWS:
             raise SvmkitError(f"shrinking needs at least {_FEWEST_ROWS} rows, not {n_rows}: give it the training data")
         share = min(np.clip(_HELD_SHARE * n_rows, _FEWEST_HELD, _MOST_HELD) / n_rows, 0.25)
-        strata = target_strata(rows.truth) if rows.truth is not None and self.model.task == "regress" else rows.truth
+        splitter = Splitter.of(self.model.task, rows.X, rows.truth, self.groups, self.seed)
         try:
-            fitted, held = holdout(rows.X, strata, float(share), groups=self.groups, seed=self.seed)
+            fitted, held = splitter.holdout(float(share))
         except SvmkitError:
             raise SvmkitError("there are too few distinct rows or groups to hold some out: give more data") from None
         return rows.take(np.random.default_rng(self.seed).permutation(fitted)[:_MOST_ROWS]), rows.take(held)

@@ -9,9 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from svmkit.errors import SvmkitError
+from svmkit.fitting.full_model import fit_full_model
+from svmkit.fitting.inputs import as_dataset
 from svmkit.fitting.options import Options
 from svmkit.fitting.shrinking.examples import Rows
-from svmkit.fitting.training import fit
 from svmkit.model import Model
 from svmkit.types import Progress
 
@@ -38,8 +39,9 @@ def train_twin(model: Model, rows: Rows, progress: Progress) -> Model | None:
         scale="none",
     )
     Z = model.transform.apply(rows.X)
+    data = as_dataset(Z, rows.truth, options, weights=rows.weights)
     try:
-        twin = fit(Z, rows.truth, options, weights=rows.weights, progress=lambda _, done: progress(_STAGE, done)).model
+        twin = fit_full_model(data, options, lambda _, done: progress(_STAGE, done)).model
     except SvmkitError:  # such as a nu that fewer rows cannot meet
         return None
     parts = {name: getattr(twin, name) for name in ("rule", "vectors", "alphas", "intercepts")}

@@ -1,0 +1,96 @@
+"""How closely a header's answers match its model's, and the refusal of one that is materially wrong."""
+
+import contextlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from svmkit.codegen.plan import Plan, make_plan
+from svmkit.codegen.plan.fixed import DoesNotFit
+from svmkit.codegen.plan.overflow import TooLargeForFloat, overflow_as
+from svmkit.codegen.plan.probes import margins, probe_rows, relative_error, typical_margin
+from svmkit.codegen.reference.fixed import FixedPlan
+from svmkit.codegen.reference.inputs import InputShift
+from svmkit.errors import SvmkitError
+from svmkit.model import Model
+from svmkit.types import Array, Precision
+
+# Ten times what a plan aims for: a header is refused only if it is plainly wrong.
+_MOST_ERROR = {"classify": 0.05, "novelty": 0.05, "regress": 0.02}  # see `relative_error`
+_MOST_CHANGED = 0.01  # the share of labels, near-ties aside
+_NEAR_TIE = 0.02  # of a typical margin
+_FALLBACKS: tuple[Precision, ...] = ("int16", "float")
+
+
+@dataclass(frozen=True)
+class Agreement:
+    n_rows: int
+    same_labels: int | None  # None in regression
+    worst_error: float
+    mean_error: float
+    acceptable: bool
+
+
+def measure(model: Model, rows: Array, scores: Array) -> Agreement:
+    """Compare a header's scores with the model's."""
+    wanted = model.plain_scores(rows)
+    errors = np.abs(scores - wanted)
+    same, acceptable = None, relative_error(model, wanted, scores) <= _MOST_ERROR[model.task]
+    if model.rule != "value":
+        answers = model.decide(wanted)
+        changed = model.decide(scores) != answers
+        clear = np.abs(margins(model, wanted, answers)) > _NEAR_TIE * typical_margin(model, wanted)
+        same, acceptable = int((~changed).sum()), acceptable and (changed & clear).mean() <= _MOST_CHANGED
+    return Agreement(len(rows), same, float(errors.max()), float(errors.mean()), bool(acceptable))
+
+
+@overflow_as(TooLargeForFloat)
+def checked_plan(
+    model: Model, precision: Precision | None = None, data: Any = None, input_shift: InputShift = None
+) -> tuple[Plan, Agreement]:
+    """The plan, and its agreement on `data` or else on rows made from what the model holds."""
+    precision = precision or model.precision or "float"
+    try:
+        plan = make_plan(model, precision, input_shift)
+    except DoesNotFit:
+        rows = _rows(model, data)
+        raise SvmkitError(f"{precision} cannot span this model's numbers: {_remedy(model, precision, rows)}") from None
+    rows = _rows(model, data)
+    agreement = measure(model, rows, plan.scores(rows))
+    if not agreement.acceptable:
+        raise SvmkitError(f"in {precision}, {_fault(agreement)}: {_remedy(model, precision, rows)}")
+    if input_shift is not None and isinstance(plan, FixedPlan):
+        pinned = measure(model, rows, np.ldexp(plan.scores_fixed(plan.quantize(rows)), -plan.score_shift))
+        if not pinned.acceptable:
+            raise SvmkitError(f"with this --input-shift, {_fault(pinned)}: use a larger shift")
+    return plan, agreement
+
+
+def _rows(model: Model, data: Any) -> Array:
+    if data is None:
+        rows = probe_rows(model)
+        if model.transform.projection is None:
+            return np.where(model.features.whole, np.rint(rows), rows)
+        return rows
+    rows = model.rows(data)
+    # The header fills only the gaps that training had, so other rows have no right answer to compare with.
+    rows = rows[(np.isfinite(rows) | (np.isnan(rows) & model.features.had_gaps)).all(axis=1)]
+    if not len(rows):
+        raise SvmkitError("the data has no complete row to check the header on: give other rows, or none")
+    return rows
+
+
+def _fault(agreement: Agreement) -> str:
+    scores = f"scores would be out by {agreement.mean_error:.3g} on average"
+    if agreement.same_labels is None:
+        return scores
+    return f"{agreement.n_rows - agreement.same_labels} of {agreement.n_rows} labels would change and {scores}"
+
+
+def _remedy(model: Model, refused: Precision, rows: Array) -> str:
+    for precision in _FALLBACKS:
+        with contextlib.suppress(SvmkitError):
+            if precision != refused and measure(model, rows, make_plan(model, precision).scores(rows)).acceptable:
+                return f"use --precision {precision}"
+    return "no precision serves this model, so retrain it with --scale standard or a smaller C"

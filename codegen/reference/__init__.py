@@ -1,0 +1,1 @@
+"""A plan's numbers, and the header's arithmetic on them in NumPy."""

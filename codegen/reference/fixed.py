@@ -1,0 +1,147 @@
+"""A fixed-point plan's numbers, and the integer reference: what the header computes from them, bit for bit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmkit.codegen.reference.inputs import Inputs
+from svmkit.codegen.reference.integers import (
+    INT32_MAX,
+    MISSING,
+    TOP_BIT_EXPONENT,
+    exact_product,
+    exp2_q16,
+    exp2_q30,
+    power_q30,
+    shift_round,
+    tanh_q30,
+    to_float,
+)
+from svmkit.codegen.reference.terms import Terms, in_blocks
+from svmkit.model import Model
+from svmkit.targets import Target
+from svmkit.types import Array, Precision
+
+
+@dataclass(frozen=True, eq=False)
+class FixedKernel:
+    """From steps to kernel values. `>>` rounds to the nearest.
+
+    z       = steps * scales >> scale_shift                   one unit for every dimension
+    weights = z * gains >> gain_shift                         times each dimension's grid step
+    dot     = weights . (codes - zeros)
+    RBF:      2^-(t / 2^shift), with t = |z|^2 + offsets - (dot << dot_shift); 0 if |z| > radius
+    sigmoid:  a function of (offsets + dot) / 2^shift
+    poly:     ((offsets + dot) / 2^shift)^degree
+    """
+
+    scales: Array  # per feature, or features x components
+    scale_shift: int
+    radius: int  # beyond it RBF is out of every vector's reach, and other kernels saturate
+    gains: Array
+    gain_shift: int
+    zeros: Array
+    terms: Terms  # its vectors are the codes
+    n_outliers: int  # the last vectors, whose codes take 32 bits
+    offsets: Array
+    dot_shift: int
+    shift: int
+    table_bits: int  # of the 16-bit exponential
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """sum = intercept + the total of (coefficient * value >> term_shift), which is the score times 2^shift."""
+
+    bits: int
+    shift: int
+    term_shift: int
+    intercepts: Array
+    broken: int  # a novelty model's sum for a row that is not finite
+    output_shift: int  # from a sum to a 32-bit score
+
+
+@dataclass(frozen=True, eq=False)
+class FixedPlan:
+    model: Model
+    target: Target
+    wide: bool  # 32 x 32-bit products and 30-bit kernel values, for a model that 16 x 16 bits do not serve
+    inputs: Inputs
+    sums: Sums
+    weights: Array | None = None  # scores x features, for a linear model
+    kernel: FixedKernel | None = None
+
+    @property
+    def precision(self) -> Precision:
+        return self.target.precision
+
+    @property
+    def score_exponent(self) -> int:
+        """The exponent field of a score whose top bit is bit 31, less 1 since that bit carries into it."""
+        return TOP_BIT_EXPONENT - self.score_shift
+
+    @property
+    def score_shift(self) -> int:
+        """`scores_fixed` are the scores times 2^score_shift."""
+        return self.sums.shift - self.sums.output_shift
+
+    def quantize(self, X: Array) -> Array:
+        return self.inputs.to_fixed(self.model.rows(X), self.inputs.shifts).astype(np.int32)
+
+    def scores(self, X: Array) -> Array:
+        return to_float(self._outputs(self._float_sums(X)), self.score_shift)
+
+    def predict(self, X: Array) -> Array:
+        return self.scores(X)[:, 0] if self.model.rule == "value" else self.model.decide(self._float_sums(X))
+
+    def scores_fixed(self, Q: Array) -> Array:
+        return self._outputs(self._fixed_sums(Q))
+
+    def predict_fixed(self, Q: Array) -> Array:
+        return self.scores_fixed(Q)[:, 0] if self.model.rule == "value" else self.model.decide(self._fixed_sums(Q))
+
+    def _outputs(self, sums: Array) -> Array:
+        return np.asarray(np.clip(sums >> self.sums.output_shift, -INT32_MAX, INT32_MAX))
+
+    def _float_sums(self, X: Array) -> Array:
+        return self._all_sums(self.inputs.to_fixed(self.model.rows(X), self.inputs.fine))
+
+    def _fixed_sums(self, Q: Array) -> Array:
+        return self._all_sums(self.inputs.refine(np.asarray(Q, np.int64).reshape(-1, self.model.n_features)))
+
+    def _all_sums(self, readings: Array) -> Array:
+        width = 0 if self.kernel is None else len(self.kernel.offsets)
+        sums = in_blocks(self._totals, self.inputs.steps(readings), width) + self.sums.intercepts
+        if self.model.task == "novelty":
+            sums[(readings == MISSING).any(axis=1)] = self.sums.broken
+        return np.asarray(sums)
+
+    def _totals(self, steps: Array) -> Array:
+        shift = self.sums.term_shift
+        if self.weights is not None:
+            return np.array([shift_round(steps * weights, shift).sum(axis=1) for weights in self.weights]).T
+        assert self.kernel is not None
+        values, down = self._kernel_values(self.kernel, steps)
+        alphas, totals = self.kernel.terms.alphas, []
+        for span in map(slice, alphas.starts[:-1], alphas.starts[1:]):
+            columns = alphas.columns[span]
+            shifts = shift if down is None else np.minimum(shift + down[columns], 62)
+            totals.append(shift_round(alphas.values[span, None] * values[columns], shifts).sum(axis=0))
+        return np.array(totals).T
+
+    def _kernel_values(self, kernel: FixedKernel, steps: Array) -> tuple[Array, Array | None]:
+        """Vectors x rows, and for a polynomial how many more bits each term is shifted by."""
+        scaled = steps * kernel.scales if kernel.scales.ndim == 1 else exact_product(steps, kernel.scales)
+        z = np.clip(shift_round(scaled, kernel.scale_shift), -kernel.radius, kernel.radius)
+        weights = shift_round(z * kernel.gains, kernel.gain_shift)
+        dots = exact_product(kernel.terms.vectors, weights.T) - weights @ kernel.zeros
+        if self.model.kernel.name == "sigmoid":
+            return tanh_q30(kernel.offsets[:, None] + dots, kernel.shift), None
+        if self.model.kernel.name == "poly":
+            return power_q30(kernel.offsets[:, None] + dots, kernel.shift, self.model.kernel.degree)
+        # The float sum only rules out rows whose integer sum would overflow.
+        energies = np.square(z).sum(axis=1)
+        within = (np.square(z, dtype=np.float64).sum(axis=1) < 2.0 * kernel.radius**2) & (energies < kernel.radius**2)
+        t = (energies + kernel.offsets[:, None] - (dots << kernel.dot_shift)) * within
+        values = exp2_q30(t, kernel.shift) if self.wide else exp2_q16(t, kernel.shift, kernel.table_bits)
+        return values * within, None

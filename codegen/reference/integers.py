@@ -1,0 +1,117 @@
+"""The header's integer primitives in NumPy, bit for bit. Every array here is int64."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from svmkit.types import Array
+
+INT32_MAX = 2**31 - 1
+MISSING = -(2**31)  # stands for NaN among fixed-point readings
+ONE = 2**30  # 1.0, where kernel values have 30 fraction bits
+TOP_BIT_EXPONENT = 127 + 30  # float's exponent field for 2^30
+NARROW_REACH, WIDE_REACH = 18, 32  # from this t on, 2^-t rounds to 0 in 16 bits and in 30
+
+# 2^-f on [0, 1] to within 1e-10, lowest power first.
+EXP2_POLYNOMIAL = (
+    np.polynomial.Chebyshev.interpolate(lambda f: 2.0**-f, 7, (0, 1)).convert(kind=np.polynomial.Polynomial).coef
+)
+EXP2_Q30 = np.rint(EXP2_POLYNOMIAL * ONE).astype(np.int64)
+RECIPROCAL_START = round(24 / 17 * ONE), round(16 / 17 * ONE)  # a - b d is within 1/17 of 1 / (2 d) on [1/2, 1]
+
+
+def floor_log2(value: float) -> int:
+    return math.frexp(value)[1] - 1
+
+
+def narrowest_type(values: Array) -> np.dtype[Any]:
+    """The smallest type in which a header can store these."""
+    if values.dtype.kind == "f":
+        return np.dtype("float32")
+    kinds = (np.iinfo(name) for name in ("uint8", "int8", "uint16", "int16", "int32", "uint32", "int64"))
+    return next(kind.dtype for kind in kinds if kind.min <= int(values.min()) and int(values.max()) <= kind.max)
+
+
+def rounded(values: Array) -> Array:
+    if not np.all(np.abs(values) < 2.0**63):
+        raise OverflowError("a number does not fit 64 bits")
+    whole: Array = np.rint(values).astype(np.int64)
+    return whole
+
+
+def shift_round(values: Array, bits: int | Array) -> Array:
+    """values / 2^bits, to the nearest; halves go up."""
+    return np.asarray((values + ((np.int64(1) << bits) >> 1)) >> bits)
+
+
+def rescale(values: Array, shifts: Array) -> Array:
+    """values * 2^shifts, to the nearest; halves go away from zero, and the result saturates at +-INT32_MAX."""
+    magnitudes = np.minimum(np.floor(np.ldexp(np.abs(values).astype(np.float64), shifts) + 0.5), INT32_MAX)
+    return rounded(np.copysign(magnitudes, values))
+
+
+def to_float(values: Array, shift: int) -> Array:
+    """values / 2^shift, cut to float's 24 bits."""
+    fraction, exponent = np.frexp(values.astype(np.float64))
+    return np.asarray(np.ldexp(np.trunc(fraction * 2**24), exponent - 24 - shift))
+
+
+def exact_product(left: Array, right: Array) -> Array:
+    """left @ right modulo 2^64, for entries of up to 32 bits. BLAS is exact on 16-bit halves, and far faster."""
+
+    def halves(values: Array) -> list[Array]:
+        parts = [values] if np.abs(values).max(initial=0) < 2**16 else [values & 0xFFFF, values >> 16]
+        return [part.astype(np.float64) for part in parts]
+
+    rights = halves(right)
+    products = (
+        (a @ b).astype(np.int64) << 16 * (i + j) for i, a in enumerate(halves(left)) for j, b in enumerate(rights)
+    )
+    return np.asarray(sum(products))
+
+
+def exp2_table(bits: int) -> Array:
+    """65535 * 2^-f at 2^bits + 1 even steps from 0 to 1."""
+    return rounded(65535 * 2 ** -np.linspace(0, 1, 2**bits + 1))
+
+
+def exp2_q16(t: Array, shift: int, table_bits: int) -> Array:
+    """65535 * 2^-(t / 2^shift), interpolated in the table."""
+    table = exp2_table(table_bits)
+    between = 16 - table_bits
+    entry, along = np.divmod((t >> (shift - 16)) & 0xFFFF, 2**between)
+    value = (table[entry] << between) - (table[entry] - table[entry + 1]) * along
+    return shift_round(value, between + np.minimum(t >> shift, NARROW_REACH))
+
+
+def exp2_q30(t: Array, shift: int) -> Array:
+    """2^30 * 2^-(t / 2^shift), by Horner's rule."""
+    fraction = t & (2**shift - 1)
+    fraction = fraction >> (shift - 30) if shift > 30 else fraction << (30 - shift)
+    value = np.zeros_like(t)
+    for coefficient in EXP2_Q30[::-1]:
+        value = coefficient + shift_round(value * fraction, 30)
+    return shift_round(value, np.minimum(t >> shift, WIDE_REACH))
+
+
+def tanh_q30(s: Array, shift: int) -> Array:
+    """2 / (1 + 2^-|s|) - 1 with the sign of s. Newton's method takes the place of a division."""
+    divisor = ONE // 2 + (exp2_q30(np.abs(s), shift) >> 1)
+    half = RECIPROCAL_START[0] - shift_round(RECIPROCAL_START[1] * divisor, 30)
+    for _ in range(3):
+        half += 2 * shift_round(half * (ONE // 2 - shift_round(divisor * half, 30)), 30)
+    return np.asarray(np.where(s < 0, ONE - 2 * half, 2 * half - ONE))
+
+
+def power_q30(s: Array, bits: int, degree: int) -> tuple[Array, Array]:
+    """(s / 2^bits)^degree as value / 2^(30 + down), which keeps 30 bits however small it is. s saturates at 2^bits."""
+    magnitude, down = np.minimum(np.abs(s), 2**bits - 1), np.zeros_like(s)
+    while (small := (magnitude < 2 ** (bits - 1)) & (down < 62)).any():
+        magnitude, down = magnitude << small, down + degree * small
+    base = value = magnitude >> (bits - 30)
+    for _ in range(degree - 1):
+        value = shift_round(value * base, 30)
+        small = value < ONE // 2
+        value, down = value << small, down + small
+    return np.where((s < 0) & (degree % 2 == 1), -value, value), down

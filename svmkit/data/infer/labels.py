@@ -1,0 +1,138 @@
+"""Labels from a column or from the files' names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+
+from svmkit.data import limits
+from svmkit.data.infer.columns import is_whole
+from svmkit.data.parse import cells, names
+from svmkit.data.parse.table import Table
+from svmkit.errors import SvmkitError
+from svmkit.model.labels import LabelIndex
+from svmkit.text import shown, tidy
+from svmkit.types import Array, Task
+
+_NO_LABEL = frozenset({"", "?", "nan", "#n/a"})
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    codes: Array  # per row, a position in the two lists, or -1 for no label
+    numbers: Sequence[float]  # NaN for a label that is not a number
+    spellings: Sequence[str]
+
+    def values(self) -> Array:
+        """A value for each class: numbers if they all are, else text."""
+        numbers = np.array(self.numbers, float)
+        if not np.isfinite(numbers).all():
+            return np.array(self.spellings, str)
+        return numbers.astype(np.int64) if is_whole(numbers) and (np.abs(numbers) < 2**53).all() else numbers
+
+    def among(self, classes: LabelIndex) -> list[int | None]:
+        """Each label's class, by its spelling or else by its value, which may have been written as `1,5`."""
+        found = [classes.find(spelling) for spelling in self.spellings]
+        return [classes.find(n) if at is None and n == n else at for at, n in zip(found, self.numbers, strict=True)]
+
+
+def unlabelled_words(table: Table, column: int, markers: Sequence[str]) -> set[str]:
+    """The words that mean no label. `NA` is a label like any other, except among numbers."""
+    words = set(table.word_counts(column))
+    absent = {word for word in words if word.lower() in _NO_LABEL or word in markers}
+    if words - absent and all(word.lower() in ("na", "n/a", "null") for word in words - absent):
+        numbers = table.numbers[:, column]
+        return words if len(np.unique(numbers[np.isfinite(numbers)])) > 1 else absent
+    return absent
+
+
+def column_labels(table: Table, column: int, markers: Sequence[str]) -> Labels:
+    numbers = table.numbers[:, column]
+    numeric = np.isfinite(numbers) & ~np.isin(numbers, [cells.number(marker) for marker in markers])
+    values, firsts, inverse = np.unique(numbers[numeric], return_index=True, return_inverse=True)
+    absent = unlabelled_words(table, column, markers)
+    words = [word for word in table.word_counts(column) if word not in absent]
+    if len(values) + len(words) > limits.MAX_CLASSES:
+        raise SvmkitError(
+            f"{table.title(column)} has {len(values) + len(words):,} distinct labels, over the limit of "
+            f"{limits.MAX_CLASSES:,} classes: choose another column with --label, or use --task regress or novelty"
+        )
+    if np.abs(values).max(initial=0) >= 2**53:
+        raise SvmkitError(f"{table.title(column)} has numbers too long to tell apart: start each label with a letter")
+    for word in words:
+        if len(word) > limits.MAX_LABEL_LENGTH or word in ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"):
+            place = table.first_of(column, [word])[0]
+            raise SvmkitError(f"{place}: {shown(word)} cannot be a label: correct it, or give --label")
+    index = LabelIndex(values)
+    positions = {word: index.find_or_add(word) for word in words}
+    codes = table.words[column].mapped(positions, -1) if words else np.full(table.n_rows, -1)
+    codes[numeric] = inverse
+    spellings = dict(enumerate(table.text(row, column) for row in np.flatnonzero(numeric)[firsts]))
+    for word, position in positions.items():
+        spellings.setdefault(position, word)
+    return Labels(codes, [*values.tolist(), *[np.nan] * (len(spellings) - len(values))], list(spellings.values()))
+
+
+def file_labels(table: Table, choice: str | None, known: Sequence[str] = ()) -> Labels:
+    """A class for each file: by `file` name, by `folder`, or by whichever suits the files and the `known` classes."""
+    paths = [part.source.path for part in table.parts]
+    stems, folders = [tidy(_stem(path)) for path in paths], [tidy(path.parent.name) for path in paths]
+    prefixes = [stem.partition(".")[0] for stem in stems]
+    numbered = any(prefix.isdecimal() for prefix in prefixes)
+    if not numbered or 1 < len(set(prefixes)) <= len(prefixes) / 2 or set(prefixes) <= set(known):
+        label_dot_id = all("." in stem for stem in stems) and len(set(prefixes)) > 1 and not numbered
+        stems = prefixes  # but 0.5kg.csv keeps its whole name
+    else:
+        label_dot_id = False
+    if choice is None and known:
+        choice = "folder" if sum(name in known for name in folders) > sum(name in known for name in stems) else "file"
+    elif choice is None:
+        choice = "folder" if len({path.parent for path in paths}) > 1 and not label_dot_id else "file"
+    index, spellings, codes = LabelIndex(), list[str](), []
+    for name in folders if choice == "folder" else stems:
+        codes.append(index.find_or_add(name if np.isnan(number := cells.number(name)) else number))
+        spellings += [name] * (codes[-1] == len(spellings))
+        if len(spellings) > limits.MAX_CLASSES:
+            raise SvmkitError(
+                f"the files' names give more than the limit of {limits.MAX_CLASSES:,} classes: "
+                "name them label.id.csv, or put them in a folder per class"
+            )
+    return Labels(np.array(codes)[table.part_of_row], [cells.number(name) for name in spellings], spellings)
+
+
+def _stem(path: PurePath) -> str:
+    return (path.with_suffix("") if path.suffix.lower() == ".gz" else path).stem
+
+
+def label_numbers(table: Table, column: int, markers: Sequence[str]) -> Array:
+    """The distinct numbers in a column, ascending."""
+    values = np.unique(table.numbers[np.isfinite(table.numbers[:, column]), column])
+    distinct: Array = values[~np.isin(values, [cells.number(marker) for marker in markers])]
+    return distinct
+
+
+def are_class_codes(values: Array) -> bool:
+    """Two values, or codes that count from 0 or 1 up to ten at most."""
+    if len(values) < 3:
+        return len(values) == 2
+    return bool(values[0] in (0, 1) and values[-1] <= 10 and (np.diff(values) == 1).all())
+
+
+def infer_task(table: Table, column: int, markers: Sequence[str]) -> Task:
+    values = label_numbers(table, column, markers)
+    counts = table.word_counts(column)
+    words = counts.keys() - unlabelled_words(table, column, markers)
+    if len(values) > 20 and not is_whole(values) and 2 * sum(counts[word] for word in words) < table.n_rows:
+        return "regress"  # a word among these is a bad cell
+    named = table.header is not None and names.key(table.header[column]) in names.CLASS_NAMES
+    if words or len(values) < 2 or are_class_codes(values):
+        return "classify"
+    if named and (is_whole(values) or 2 * len(values) <= table.n_rows):
+        return "classify"
+    if not is_whole(values):
+        return "regress"
+    raise SvmkitError(
+        f"the label, {table.title(column)}, holds {len(values):,} whole numbers from {values[0]:.0f} to "
+        f"{values[-1]:.0f}, which may be classes or amounts: give --task classify or --task regress"
+    )

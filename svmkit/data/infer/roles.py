@@ -1,0 +1,264 @@
+"""Which column is the label, which are features, and which are set aside."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from svmkit.data.infer.columns import Kind, is_row_id, is_timestamp, is_whole, kind_of
+from svmkit.data.infer.labels import are_class_codes, label_numbers
+from svmkit.data.options import ReadOptions
+from svmkit.data.parse import names
+from svmkit.data.parse.table import Table
+from svmkit.errors import SvmkitError
+from svmkit.model.features import default_names
+from svmkit.model.schema import Layout, Schema
+from svmkit.text import counted, listed, shown
+
+
+@dataclass(frozen=True)
+class Roles:
+    features: Sequence[int]
+    label: int | None = None
+    by_file: bool = False  # the files' names are the labels
+    weight: int | None = None
+    group: int | None = None
+    aside: dict[int, str] = field(default_factory=dict)  # why each column that was left out unasked was left out
+
+
+def training_roles(table: Table, options: ReadOptions) -> Roles:
+    markers = options.missing or ()
+    weight, group = _find(table, options.weight, "--weight"), _find(table, options.group, "--group")
+    by_file = _names_files(table, options.label)
+    label = None if by_file else _find(table, options.label, "--label")
+    ignored = _find_all(table, options.ignore, "--ignore")
+    if label is not None and label in {*ignored, weight, group}:
+        raise SvmkitError(f"{table.title(label)} is the label, so it cannot be ignored, a weight or a group as well")
+    if table.first_index is not None and label is None:
+        label = table.width - 1
+    taken = {*ignored, label, weight, group}
+    kinds = {column: kind_of(table, column, markers) for column in range(table.width) if column not in taken}
+    kinds = {column: kind for column, kind in kinds.items() if not table.is_blank(column)}
+    wants_label = options.task != "novelty" or options.label is not None or options.normal is not None
+    if label is None and not by_file:
+        label = _named_label(table, kinds, wants_label)
+    kept = {label, *_find_all(table, options.keep, "--keep")}
+    aside = {} if table.first_index is not None else _set_aside(table, kinds, kept)
+    free = {column: kind for column, kind in kinds.items() if column not in aside}
+    if label is None and not by_file and wants_label:
+        label = _likely_label(table, free, options)
+        by_file = label is None
+    features = [column for column in free if column != label]
+    if not features:  # in a calibration table, a column that counts up is the one feature
+        features = [column for column, why in aside.items() if kinds[column] == "numbers" and why != "empty"][-1:]
+        features = [column for column in features if not (table.header and names.is_id(table.header[column]))]
+        aside = {column: why for column, why in aside.items() if column not in features}
+    _check_features(table, features, kinds)
+    if label is not None and not wants_label:
+        aside[label] = "label"
+    return Roles(features, label, by_file, weight, group, aside)
+
+
+def schema_roles(table: Table, schema: Schema, options: ReadOptions, need_label: bool) -> Roles:
+    """The columns that hold a schema's inputs, and the label if that is there and is asked for."""
+    layout, wanted = schema.layout, schema.inputs
+    by_file = _names_files(table, options.label)
+    label = None if by_file else _find(table, options.label, "--label")
+    weight, group = _find(table, options.weight, "--weight"), _find(table, options.group, "--group")
+    taken = {*_find_all(table, options.ignore, "--ignore"), label, weight, group}
+    if table.first_index is not None:
+        features = _sparse_features(table, wanted)
+        usual: int | None = table.width - 1
+    elif table.header and (layout.named or set(wanted) <= set(table.header)):
+        features = _features_by_name(table, wanted)
+        usual = names.position(layout.label_name, table.header) if layout.label_name else None
+    else:
+        features, usual = _features_by_position(table, layout, len(wanted), taken, options.missing or ())
+    if need_label and label is None and not by_file:
+        rest = {c: kind_of(table, c, ()) for c in range(table.used_width) if c not in {*features, *taken}}
+        label = usual if usual is not None else _named_label(table, rest, True)
+        texts = [column for column, kind in rest.items() if kind == "text"]
+        if label is None and len(texts) == 1 and set(table.word_counts(texts[0])) & set(schema.class_names):
+            label = texts[0]
+    return Roles(features, label, by_file, weight, group)
+
+
+def feature_names_of(table: Table, columns: Sequence[int]) -> tuple[str, ...]:
+    """A distinct name for each column."""
+    if table.first_index is not None:
+        return tuple(f"x{column + table.first_index}" for column in columns)
+    if table.header is None:
+        return default_names(len(columns))
+    distinct = _distinct_header(table.header)
+    return tuple(distinct[column] for column in columns)
+
+
+def sparse_indices(wanted: Sequence[str]) -> list[int]:
+    """The index in a sparse file of each of a model's features."""
+    if all(name[:1] == "x" and name[1:].isdecimal() and len(name) < 9 for name in wanted):
+        return [int(name[1:]) for name in wanted]
+    return list(range(1, len(wanted) + 1))
+
+
+def _distinct_header(header: Sequence[str]) -> tuple[str, ...]:
+    distinct: dict[str, None] = {}
+    for position, name in enumerate(header, 1):
+        name = name or f"column{position}"
+        while name in distinct:
+            name = f"{name}_{position}"
+        distinct[name] = None
+    return tuple(distinct)
+
+
+def _find(table: Table, text: str | None, option: str) -> int | None:
+    return None if text is None else table.find(text, option)
+
+
+def _find_all(table: Table, texts: Sequence[str] | None, option: str) -> list[int]:
+    """A text that is not itself a column's name may be several, with commas between them."""
+    split = ([text] if table.header and text in table.header else text.split(",") for text in texts or ())
+    return [table.find(text.strip(), option) for several in split for text in several]
+
+
+def _names_files(table: Table, label: str | None) -> bool:
+    return label in ("file", "folder") and names.position(label, table.header or ()) is None
+
+
+def _set_aside(table: Table, kinds: dict[int, Kind], kept: set[int | None]) -> dict[int, str]:
+    aside: dict[int, str] = {}
+    for column, kind in kinds.items():
+        if column in kept:
+            continue
+        if kind in ("dates", "empty"):
+            aside[column] = kind
+        elif is_row_id(table, column, kind):
+            aside[column] = "row id"
+        elif is_timestamp(table, column):
+            aside[column] = "timestamp"
+    return aside
+
+
+def _named_label(table: Table, kinds: dict[int, Kind], must_choose: bool) -> int | None:
+    if table.header is None:
+        return None
+    keys = {column: names.key(table.header[column]) for column in kinds}
+    # A lone y is a label, but beside z it is an axis, and beside x and a column of text it is a coordinate.
+    lone_y = must_choose and "z" not in keys.values() and "text" not in kinds.values()
+    if lone_y and "x" in keys.values():
+        lone_y = len(table.parts) == 1 and keys[max(keys)] == "y"
+    for group in (*names.LABEL_NAMES, {"y"} if lone_y else set()):
+        found = [column for column, key in keys.items() if key in group]
+        if len(found) > 1:
+            raise _ambiguous(table, found)
+        if found:
+            return found[0]
+    return None
+
+
+def _likely_label(table: Table, free: dict[int, Kind], options: ReadOptions) -> int | None:
+    """The label of a table whose header does not name one. None means the files' names."""
+    markers = options.missing or ()
+    texts = [column for column, kind in free.items() if kind == "text"]
+    if options.task == "regress" and len(texts) < len(free):
+        return max(column for column in free if column not in texts)
+    repeating = [column for column in texts if len(table.word_counts(column)) <= max(table.n_rows / 2, 10)]
+    if len(repeating) > 1:
+        raise _ambiguous(table, repeating)
+    if repeating:
+        return repeating[0]
+    _check_features(table, list(free), free)
+    ends = {column: label_numbers(table, column, markers) for column in (min(free), max(free))}
+    likely = [column for column, values in ends.items() if is_whole(values) and are_class_codes(values)]
+    if len(likely) == 2 and likely[0] > 0 and len(ends[likely[0]]) > len(ends[likely[1]]):
+        del likely[0]  # it is an end only because an id was set aside, and it looks less like classes
+    if len(table.parts) > 1 and not likely:
+        return None
+    if len(table.parts) > 1 and len(likely) == 1 and not _is_constant_in_each_file(table, likely[0]):
+        raise SvmkitError(
+            f"the classes may be {table.title(likely[0])} or the files' names: "
+            f"give --label {table.option(likely[0])}, --label file or --label folder"
+        )
+    if len(likely) > 1:
+        raise _ambiguous(table, likely)
+    if likely or (options.task == "classify" and is_whole(ends[max(free)])):
+        return likely[0] if likely else max(free)
+    raise SvmkitError(
+        f"no column of {table.name} is plainly the label: name it, as in --label {table.option(max(free))} for "
+        f"{table.title(max(free))}, or give a file per class, or use --task novelty"
+    )
+
+
+def _is_constant_in_each_file(table: Table, column: int) -> bool:
+    return not np.diff(table.numbers[:, column])[np.diff(table.part_of_row) == 0].any()
+
+
+def _ambiguous(table: Table, columns: Sequence[int]) -> SvmkitError:
+    choices = " or ".join(table.title(column) for column in columns[:8])
+    options = " or ".join(f"--label {table.option(column)}" for column in columns[:8])
+    return SvmkitError(f"the label of {table.name} may be {choices}: give {options}")
+
+
+def _check_features(table: Table, features: Sequence[int], kinds: dict[int, Kind]) -> None:
+    if not features:
+        raise SvmkitError(f"{table.name} has no column left to use as a feature: check its separator and --ignore")
+    texts = [column for column in features if kinds[column] == "text"]
+    if texts:
+        place, word = table.first_of(texts[0], filter(None, table.word_counts(texts[0])))
+        ignores = " ".join(f"--ignore {table.option(column)}" for column in texts[:8])
+        raise SvmkitError(
+            f"{place} holds text such as {shown(word)}, and features must be numbers: "
+            f"convert it, or leave it out with {ignores}"
+        )
+
+
+def _sparse_features(table: Table, wanted: Sequence[str]) -> list[int]:
+    indices = sparse_indices(wanted)
+    if table.first_index == 0 and 0 not in indices:  # this file counts from 0, as scikit-learn writes by default
+        return [index - 1 for index in indices]
+    return [index - (table.first_index or 0) for index in indices]
+
+
+def _features_by_name(table: Table, wanted: Sequence[str]) -> list[int]:
+    header = _distinct_header(table.header or ())
+    exact = {name: column for column, name in enumerate(header)}
+    features = []
+    for name in wanted:
+        # A loose match must not take a column that is another feature's own, as `x` is beside `X`.
+        column = exact[name] if name in exact else names.position(name, header)
+        if column is None or (name not in exact and header[column] in wanted):
+            raise SvmkitError(
+                f"{table.name} has no column {shown(name)}, which the model needs: "
+                f"its columns are {listed(map(shown, header), 12)}"
+            )
+        features.append(column)
+    return features
+
+
+def _features_by_position(
+    table: Table, layout: Layout, count: int, taken: set[int | None], markers: Sequence[str]
+) -> tuple[list[int], int | None]:
+    """The features and the label, in a file laid out as in training, or so but with no label, or as features alone."""
+    usual = [position - 1 for position in layout.feature_positions]
+    label = layout.label_position - 1 if layout.label_position else None
+    for width in sorted({table.used_width, table.width}):
+        left = [column for column in range(width) if column not in taken]
+        if usual and width == layout.n_columns and not taken & set(usual):
+            return usual, label
+        if len(left) == count:
+            return left, None
+        if usual and label is not None and len(left) == layout.n_columns - 1:
+            return [left[column - (column > label)] for column in usual], None
+    left = [column for column in range(table.used_width) if column not in taken]
+    if len(left) == count + 1:
+        kinds = {column: kind_of(table, column, markers) for column in left}
+        extra = [column for column in left if kinds[column] == "text"]
+        named = _named_label(table, kinds, True)
+        label = named if named is not None else extra[0] if extra else None
+        if label is None and not usual:
+            label = left[-1]
+        if label is not None:
+            return [column for column in left if column != label], label
+    raise SvmkitError(
+        f"{table.name} has {counted(len(left), 'column')}, but the model takes {counted(count, 'feature')}"
+        ": give the columns that it was trained on, and leave out others with --ignore"
+    )

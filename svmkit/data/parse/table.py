@@ -1,0 +1,149 @@
+"""The cells of one or more files, before any column has a role."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from svmkit.data import limits
+from svmkit.data.parse import names
+from svmkit.data.parse.sources import Source
+from svmkit.data.parse.words import Words, stack_words
+from svmkit.errors import SvmkitError
+from svmkit.text import counted, listed, shown
+from svmkit.types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One file's share of a table."""
+
+    source: Source
+    lines: Array  # the line, from 1, that each row came from
+    cell: Callable[[int, int], str]  # the text at a line and a column
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    header: tuple[str, ...] | None
+    numbers: Array  # rows x columns, NaN where a cell is not a number
+    words: dict[int, Words]  # for each column that has any
+    parts: tuple[Part, ...]
+    skipped: Counter[str] = field(default_factory=Counter)  # lines that are not rows, by kind
+    first_index: int | None = None  # in LIBSVM's format, the first column's index; the label is then the last column
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def width(self) -> int:
+        return int(self.numbers.shape[1])
+
+    @property
+    def name(self) -> str:
+        return self.parts[0].source.name if len(self.parts) == 1 else counted(len(self.parts), "file")
+
+    @cached_property
+    def part_of_row(self) -> Array:
+        return np.repeat(np.arange(len(self.parts), dtype=np.int32), [len(part.lines) for part in self.parts])
+
+    @cached_property
+    def lines(self) -> Array:
+        return np.concatenate([part.lines for part in self.parts])
+
+    def word_counts(self, column: int) -> Counter[str]:
+        return self.words[column].counts if column in self.words else Counter()
+
+    def rows_with(self, column: int, words: Iterable[str]) -> Array:
+        """Per row: whether the cell is one of `words`."""
+        if column not in self.words:
+            return np.zeros(self.n_rows, bool)
+        return self.words[column].mapped(dict.fromkeys(words, True), False)
+
+    def first_of(self, column: int, words: Iterable[str]) -> tuple[str, str]:
+        """The place and the text of the first cell that is one of `words`."""
+        row = int(self.rows_with(column, words).argmax())
+        return self.place(row, column), self.words[column].texts[self.words[column].codes[row]]
+
+    def text(self, row: int, column: int) -> str:
+        """A cell as the file wrote it."""
+        return self.parts[int(self.part_of_row[row])].cell(int(self.lines[row]), column)
+
+    def title(self, column: int) -> str:
+        """A column, for a message."""
+        return f"column {shown(self.header[column]) if self.header and self.header[column] else column + 1}"
+
+    def option(self, column: int) -> str:
+        """A column, as it can be typed after an option in any shell."""
+        name = self.header[column] if self.header else ""
+        return name if name.isidentifier() else str(column + 1)
+
+    def place(self, row: int, column: int) -> str:
+        return f"{self.parts[self.part_of_row[row]].source.name}, line {self.lines[row]}, {self.title(column)}"
+
+    def find(self, text: str, option: str) -> int:
+        """The column that a user means by a name or a 1-based position."""
+        column = names.position(text, self.header) if self.header else None
+        if column is not None and self.header and self.header.count(self.header[column]) > 1:
+            raise SvmkitError(f"{self.name} has several columns called {shown(text)}: give {option} a position")
+        if column is None and text.isdecimal() and len(text) < 9 and 1 <= int(text) <= self.width:
+            column = int(text) - 1
+        if column is None:
+            choices = f"one of {listed(map(shown, self.header), 12)}, or " if self.header else ""
+            raise SvmkitError(
+                f"{self.name} has no column {shown(text)}: give {option} {choices}a position from 1 to {self.width}"
+            )
+        return column
+
+    def is_blank(self, column: int) -> bool:
+        """No name and no cells, as a trailing separator leaves."""
+        unnamed = not (self.header and self.header[column])
+        return unnamed and self.word_counts(column)[""] == self.n_rows
+
+    @cached_property
+    def used_width(self) -> int:
+        return next((column + 1 for column in reversed(range(self.width)) if not self.is_blank(column)), 0)
+
+
+def join(tables: Sequence[Table]) -> Table:
+    """The rows of several files, with columns matched by name where the files have names."""
+    if len(tables) == 1:
+        return tables[0]
+    leader = next((table for table in tables if table.header), tables[0])
+    tables = [_aligned(table, leader) for table in tables]
+    limits.check_size("the data", sum(table.n_rows for table in tables), leader.used_width)
+    return Table(
+        leader.header and leader.header[: leader.used_width],
+        np.concatenate([table.numbers for table in tables]),
+        stack_words([(table.n_rows, table.words) for table in tables]),
+        tuple(table.parts[0] for table in tables),
+        sum((table.skipped for table in tables), Counter()),
+        leader.first_index,
+    )
+
+
+def _aligned(table: Table, leader: Table) -> Table:
+    order = list(range(leader.used_width))
+    if table.header and leader.header and table.header[: len(order)] != leader.header[: len(order)]:
+        for column in range(len(order)):
+            found = names.position(leader.header[column], table.header)
+            if found is None or leader.header.count(leader.header[column]) > 1:
+                raise SvmkitError(
+                    f"{table.name} has no {leader.title(column)} to match {leader.name}: give all files one header"
+                )
+            order[column] = found
+    if table.used_width != leader.used_width:
+        raise SvmkitError(
+            f"{table.name} has {counted(table.used_width, 'column')} and {leader.name} has {leader.used_width}: "
+            "give files with the same columns"
+        )
+    part = table.parts[0]
+    return replace(
+        table,
+        numbers=table.numbers[:, order],
+        words={new: table.words[old] for new, old in enumerate(order) if old in table.words},
+        parts=(replace(part, cell=lambda line, column: part.cell(line, order[column])),),
+    )

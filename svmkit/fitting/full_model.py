@@ -1,0 +1,41 @@
+"""The full-sized model: search for its settings, fit it, and learn its probabilities or threshold."""
+
+from typing import NamedTuple
+
+from svmkit.data.dataset import Dataset
+from svmkit.fitting.assembly import fit_model, with_schema
+from svmkit.fitting.calibration import calibrated
+from svmkit.fitting.options import Options
+from svmkit.fitting.problem import Problem, make_problem
+from svmkit.fitting.search import Searched, search
+from svmkit.fitting.settings import given_setting, limits_for
+from svmkit.fitting.threshold import with_threshold
+from svmkit.model import Model
+from svmkit.solver.threads import single_threaded_blas
+from svmkit.types import Progress, no_progress
+
+_SEARCH_SHARE = 0.6  # of --max-time
+
+
+class FullModel(NamedTuple):
+    model: Model
+    problem: Problem
+    searched: Searched | None
+    out_of_time: bool
+
+
+def fit_full_model(data: Dataset, options: Options, progress: Progress = no_progress) -> FullModel:
+    limits, search_limits = limits_for(options, progress), limits_for(options, progress, _SEARCH_SHARE)
+    with single_threaded_blas():
+        problem = make_problem(data, options)
+        setting, searched = given_setting(problem, options), None
+        free = setting.penalty.C is not None or setting.kernel not in ("linear", None)
+        if options.C is None and options.gamma is None and problem.task != "novelty" and free:
+            searched = search(problem, options, search_limits)
+        setting = searched.setting if searched else setting
+        model = fit_model(problem, setting, options, limits)
+        if options.probability:
+            model = calibrated(model, problem, setting, options, limits)
+        if problem.task == "novelty" and (options.false_alarm is not None or options.nu is None):
+            model = with_threshold(model, problem, setting, options, limits)
+    return FullModel(with_schema(model, data), problem, searched, bool(limits.signal[0] or search_limits.signal[0]))

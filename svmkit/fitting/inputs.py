@@ -1,0 +1,92 @@
+"""A Python caller's arrays as the `Dataset` that a file would have given."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from svmkit.arrays import as_numbers, as_weights, column_names, one_per_row
+from svmkit.data.dataset import Dataset
+from svmkit.data.infer.labels import are_class_codes
+from svmkit.errors import SvmkitError
+from svmkit.fitting.options import Options
+from svmkit.fitting.problem import distinct_labels, too_many_classes
+from svmkit.model.features import default_names
+from svmkit.model.schema import Layout
+from svmkit.signals.window import Window
+from svmkit.types import Array, Task
+
+_SAMPLED_LABELS, _MANY_LABELS = 2000, 100  # so many labels, on most rows, are names or amounts rather than classes
+
+
+def as_dataset(
+    X: Any,
+    y: Any,
+    options: Options,
+    *,
+    weights: Any = None,
+    groups: Any = None,
+    feature_names: Sequence[str] | None = None,
+    features: Sequence[str] | None = None,
+    hop: int | None = None,
+    rate: float | None = None,
+) -> Dataset:
+    """`X` is rows x features, windows x samples x axes, or a `Dataset` already."""
+    if isinstance(X, Dataset):
+        if (feature_names, features, hop, rate) != (None, None, None, None):
+            raise SvmkitError("these rows are read already: give features, hop and rate to svmkit.read")
+        data, (y, weights, groups) = X, X.unless_given(y, weights, groups)
+        task = options.task or ("novelty" if options.normal is not None else data.task if y is data.y else None)
+    else:
+        data, task = _with_features(X, y, options, feature_names, features, hop, rate), options.task
+    y, groups = one_per_row(y, len(data.X), "y"), one_per_row(groups, len(data.X), "groups")
+    task = task or ("novelty" if y is None or options.normal is not None else _infer_task(y, options))
+    y = as_numbers(y, "the target") if y is not None and task == "regress" else y
+    return replace(data, y=y, task=task, weights=as_weights(weights, len(data.X)), groups=groups)
+
+
+def _with_features(
+    X: Any,
+    y: Any,
+    options: Options,
+    names: Sequence[str] | None,
+    features: Sequence[str] | None,
+    hop: int | None,
+    rate: float | None,
+) -> Dataset:
+    names, values = column_names(X) if names is None else tuple(map(str, names)), as_numbers(X)
+    if values.ndim not in (2, 3) or not values.shape[-1]:
+        raise SvmkitError(
+            f"X must be rows x features, but has shape {values.shape}: for one feature, use X.reshape(-1, 1)"
+        )
+    if not len(values):
+        raise SvmkitError("there are no rows to train on: check the data")
+    if names is not None and len(names) != values.shape[-1]:
+        raise SvmkitError(f"X has {values.shape[-1]} features, but there are {len(names)} names")
+    layout, names = Layout(named=names is not None or values.ndim == 3), names or default_names(values.shape[-1])
+    if values.ndim == 2:
+        if (features, hop, rate) != (None, None, None):
+            raise SvmkitError("features, hop and rate are for raw recordings: give X as windows x samples x axes")
+        return Dataset(np.ascontiguousarray(values), None, names, "novelty", layout)
+    novelty = y is None or options.task == "novelty" or options.normal is not None
+    window = Window.of(values, names, values.shape[1], hop, features, rate, novelty=novelty)
+    return Dataset(window.extract(values), None, window.feature_names, "novelty", layout, window=window, windows=values)
+
+
+def _infer_task(y: Array, options: Options) -> Task:
+    if y.dtype.kind == "O" and all(isinstance(value, float) for value in y):
+        y = y.astype(float)
+    if y.dtype.kind != "f":
+        sample = y[:_SAMPLED_LABELS]
+        if len(y) > _MANY_LABELS and len(distinct_labels(sample)[0]) > max(len(sample) / 2, _MANY_LABELS):
+            raise too_many_classes(len(distinct_labels(y)[0]))
+        return "classify"
+    values = np.unique(y)
+    if len(values) < 2 or are_class_codes(values) or options.classes is not None or options.positive is not None:
+        return "classify"
+    if (values != np.round(values)).any():
+        return "regress"
+    raise SvmkitError(
+        f"y holds {len(values):,} whole numbers, either classes or amounts: give task='classify' or task='regress'"
+    )

@@ -1,0 +1,1 @@
+"""Windows of raw samples, and their features."""

@@ -1,0 +1,115 @@
+"""The cores and boards that svmkit builds for, a row each. Every other list of them is derived from these."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from svmkit.errors import SvmkitError
+from svmkit.types import Cpu, Precision
+
+
+@dataclass(frozen=True)
+class Core:
+    name: Cpu
+    family: Literal["host", "arm", "riscv", "avr"]
+    gcc_flags: str = ""
+    zig_flags: str = ""
+    unicorn_model: str = ""
+    has_fpu: bool = False
+    short_lanes: bool = False  # fixed-point headers keep their weights in 16 bits here
+    flash: int = 0  # bytes; 0 where the name is a core that comes in chips of many sizes
+    ram: int = 0
+    eeprom: int = 0
+
+
+@dataclass(frozen=True)
+class Board:
+    name: str
+    title: str
+    cpu: Cpu
+    flash: int  # bytes that the bootloader leaves
+    ram: int
+    main: str  # in device/templates/firmware
+    protocol: str | None = None  # avrdude's name for the bootloader; None for a board that shows up as a drive
+    upload_baud: int = 0
+    linker_script: str | None = None  # for a chip that the compiler has none for
+
+
+CORES = {
+    core.name: core
+    for core in (
+        Core("host", "host"),
+        Core(
+            "cortex-m0plus",
+            "arm",
+            "-mthumb -mcpu=cortex-m0plus",
+            "-target thumb-freestanding-eabi -mcpu=cortex_m0plus",
+            "UC_CPU_ARM_CORTEX_M0",
+        ),
+        Core(
+            "cortex-m4f",
+            "arm",
+            "-mthumb -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16",
+            "-target thumb-freestanding-eabihf -mcpu=cortex_m4+vfp4d16sp",
+            "UC_CPU_ARM_CORTEX_M4",
+            has_fpu=True,
+            short_lanes=True,
+        ),
+        Core(
+            "rv32imc",
+            "riscv",
+            "-march=rv32imc -mabi=ilp32 -ffreestanding -nostdlib",  # Debian's compiler comes with no C library
+            "-target riscv32-freestanding-none -mcpu=generic_rv32+m+c",
+            "UC_CPU_RISCV32_SIFIVE_E31",
+        ),
+        Core("atmega328p", "avr", "-mmcu=atmega328p", short_lanes=True, flash=32768, ram=2048, eeprom=1024),
+        Core("atmega2560", "avr", "-mmcu=atmega2560", short_lanes=True, flash=262144, ram=8192, eeprom=4096),
+    )
+}
+CHIPS = tuple(name for name, core in CORES.items() if core.family != "host")
+DEFAULT_CHIP = "cortex-m0plus"
+
+BOARDS = {
+    board.name: board
+    for board in (
+        Board("uno", "Arduino Uno", "atmega328p", 32256, 2048, "avr.c", "arduino", 115200),
+        Board("nano", "Arduino Nano", "atmega328p", 30720, 2048, "avr.c", "arduino", 115200),
+        Board("nano-old", "Arduino Nano (old bootloader)", "atmega328p", 30720, 2048, "avr.c", "arduino", 57600),
+        Board("mega", "Arduino Mega 2560", "atmega2560", 253952, 8192, "avr.c", "wiring", 115200),
+        # Its Cortex-M0 has the M0+'s instructions.
+        Board("microbit", "micro:bit v1", "cortex-m0plus", 262144, 16384, "microbit.c", linker_script="microbit.ld"),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a header is planned for. For `size` it gets looped code and the narrowest numbers, whatever they cost."""
+
+    cpu: Cpu
+    precision: Precision
+    goal: Literal["speed", "size"] = "speed"
+
+    def __post_init__(self) -> None:
+        find_core(self.cpu)
+        if self.precision not in get_args(Precision):
+            raise SvmkitError(f"there is no precision {self.precision!r}: use float, int16 or int8")
+
+
+def find_core(cpu: Cpu) -> Core:
+    if cpu not in CORES:
+        raise SvmkitError(f"there is no core {cpu!r}: choose from {', '.join(CORES)}")
+    return CORES[cpu]
+
+
+def check_chip(cpu: Cpu) -> None:
+    if cpu not in CHIPS:
+        raise SvmkitError(f"flash cannot be counted for {cpu!r}: give --cpu one of {', '.join(CHIPS)}")
+
+
+def parse_size(size: int | str) -> int:
+    """Bytes, from a number or from text such as 4k, 1.5kB or 4096."""
+    found = re.fullmatch(r"(\d{1,12}(?:\.\d{1,6})?) ?([km]?)i?b?", str(size).strip().lower())
+    if found is None:
+        raise SvmkitError(f"--flash {size!s:.40} is not a size: give bytes or kilobytes, such as 4096 or 4k")
+    return int(float(found[1]) * {"": 1, "k": 2**10, "m": 2**20}[found[2]])
