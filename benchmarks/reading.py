@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import best_time, print_header, print_row, print_target
+from benchmarks.common import best_time, print_header, print_row
 from svmkit.data.reading import read_training
 
 # The columns, how a number is written, and what it is multiplied by first.
@@ -41,7 +41,6 @@ def main():
     parser.add_argument("--megabytes", type=float, default=100)
     megabytes = parser.parse_args().megabytes
     print_header("File", "MB", "svmkit, s", "pandas, s", "Ratio", "Array, MB", "Peak memory / array")
-    ratios = []
     with TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         for name, shape in SHAPES.items():
@@ -49,10 +48,8 @@ def main():
             ours, data = best_time(lambda: read_training(path), repeats=3, budget=10)
             theirs, frame = best_time(lambda: pd.read_csv(path), repeats=3, budget=10)
             np.testing.assert_allclose(data.X, frame.iloc[:, :-1], atol=1e-12)
-            ratios.append(ours / theirs)
             memory = peak_bytes(lambda: read_training(path)) / data.X.nbytes
-            print_row(name, path.stat().st_size / 1e6, ours, theirs, ratios[-1], data.X.nbytes / 1e6, memory)
-    print_target("Worst ratio to pandas", max(ratios), 2, at_most=True)
+            print_row(name, path.stat().st_size / 1e6, ours, theirs, ours / theirs, data.X.nbytes / 1e6, memory)
 
 
 if __name__ == "__main__":

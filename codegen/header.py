@@ -11,9 +11,17 @@ import jinja2
 import numpy as np
 
 from svmkit import __version__
+from svmkit.codegen.c_text import (
+    check_name,
+    comment_text,
+    float_bits,
+    float_literal,
+    initializer,
+    macro_words,
+    string_literal,
+    utf8,
+)
 from svmkit.codegen.cost import cost
-from svmkit.codegen.literals import float_bits, float_literal, initializer
-from svmkit.codegen.names import check_name, comment_text, macro_words, string_literal, utf8
 from svmkit.codegen.plan import Plan
 from svmkit.codegen.plan.outline import Outline
 from svmkit.codegen.plan.overflow import TooLargeForFloat, overflow_as

@@ -36,6 +36,9 @@
 #define IRIS_EXAMPLE_SVMKIT_H
 
 #include <stdint.h>
+#if defined(__AVR__)
+#include <avr/pgmspace.h>
+#endif
 
 /* ---- Constants ---- */
 
@@ -82,7 +85,6 @@ typedef unsigned int iris_example_impl_index_t;
 
 /* IRIS_EXAMPLE_IMPL_AT is the address of a table's entry, and IRIS_EXAMPLE_IMPL_READ the entry at an address. */
 #if defined(__AVR__)
-#include <avr/pgmspace.h>
 #define IRIS_EXAMPLE_IMPL_FLASH PROGMEM
 #if defined(__AVR_HAVE_ELPM__) /* more than 64 kB of flash, so a table may lie beyond a pointer's reach */
 typedef uint32_t iris_example_impl_address_t;

@@ -17,19 +17,8 @@ if TYPE_CHECKING:
     from svmkit.workflow import train, tune
 
 __version__ = "0.1.0"
-__all__ = [
-    "Model",
-    "SvmkitError",
-    "evaluate",
-    "export_c",
-    "from_sklearn",
-    "load",
-    "read",
-    "shrink",
-    "train",
-    "tune",
-    "verify",
-]
+__all__ = ["Model", "SvmkitError"]
+__all__ += ["evaluate", "export_c", "from_sklearn", "load", "read", "shrink", "train", "tune", "verify"]
 
 # In a clone made without links, as on Windows, `codegen` is found beside this package.
 if (Path(__file__).parent / "codegen").is_file():

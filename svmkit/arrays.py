@@ -1,5 +1,6 @@
 """A caller's arrays, data frames and lists, as checked NumPy arrays."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -53,3 +54,11 @@ def as_weights(values: Any, count: int) -> Array | None:
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.max() > 0):
         raise SvmkitError("weights must be finite and not negative, and not all zero")
     return weights
+
+
+def in_blocks(function: Callable[[Array], Array], rows: Array, width: int = 0, least: int = 1) -> Array:
+    """`function` of every row, in blocks that keep its rows x `width` temporary arrays in the processor's cache."""
+    step = max(2**18 // max(width, rows.shape[1]) + 1, least)
+    if len(rows) <= step:
+        return function(rows)
+    return np.concatenate([function(rows[start : start + step]) for start in range(0, len(rows), step)])

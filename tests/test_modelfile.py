@@ -188,7 +188,7 @@ def test_the_manual_names_every_key():
         return {*part, *(key for inner in part.values() if isinstance(inner, dict) for key in keys(inner))}
 
     manual = (ROOT / "docs" / "model-file.md").read_text(encoding="utf-8")
-    written = keys(describe(windowed(), bytearray()))
+    written = keys(reader.split(to_bytes(windowed()))[0])
     assert len(written) > 60 and not [key for key in written if f"`{key}`" not in manual]
 
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from svmkit.codegen.plan.floating import argument_offsets, argument_scale
-from svmkit.codegen.plan.grid import central_values, choose_steps, outlying
 from svmkit.codegen.plan.inputs import choose_inputs, plausible_span
-from svmkit.codegen.plan.refit import refit
+from svmkit.codegen.plan.rounding import central_values, choose_steps, outlying, refit
 from svmkit.codegen.plan.terms import arrange, inner_mean, linear_form, raw_projection, transformed_origin
 from svmkit.codegen.reference.fixed import FixedKernel, FixedPlan, Sums
 from svmkit.codegen.reference.floating import LOG2_E

@@ -7,6 +7,7 @@ from svmkit.codegen.plan.fixed import TABLE_BITS
 from svmkit.codegen.reference.fixed import FixedPlan
 from svmkit.codegen.reference.integers import narrowest_type
 from svmkit.model import Model
+from svmkit.model.decision import count_scores, rule_for
 from svmkit.types import Precision, Rule
 
 AVR_ARRAY_BYTES = 32767  # the compiler's limit on one object
@@ -68,10 +69,11 @@ class Outline:
         )
 
     @classmethod
-    def of_small_rbf(cls, model: Model, precision: Precision, n_vectors: int, n_scores: int, n_kept: int) -> "Outline":
+    def of_small_rbf(cls, model: Model, precision: Precision, n_vectors: int, n_kept: int) -> "Outline":
         """For an RBF model that is yet to be fitted to `model`'s inputs, with `n_kept` coefficients a vector."""
-        rule: Rule = "value" if model.rule == "value" else "sign" if n_scores == 1 else "argmax"
-        outline = replace(_bare(model, precision), rule=rule, n_scores=n_scores, table_bits=TABLE_BITS["size"])
+        rule = rule_for(model.n_classes, per_class=True)
+        outline = replace(_bare(model, precision), rule=rule, n_scores=count_scores(rule, model.n_classes))
+        outline = replace(outline, table_bits=TABLE_BITS["size"])
         outline = outline._with_vectors(model, "rbf", n_vectors, n_vectors * n_kept)
         return replace(outline, sparse=outline._saves_by_listing(outline.number_bytes))
 

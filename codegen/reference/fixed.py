@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svmkit.arrays import in_blocks
 from svmkit.codegen.reference.inputs import Inputs
 from svmkit.codegen.reference.integers import (
     INT32_MAX,
@@ -17,7 +18,7 @@ from svmkit.codegen.reference.integers import (
     tanh_q30,
     to_float,
 )
-from svmkit.codegen.reference.terms import Terms, in_blocks
+from svmkit.codegen.reference.terms import Terms
 from svmkit.model import Model
 from svmkit.targets import Target
 from svmkit.types import Array, Precision
@@ -111,7 +112,7 @@ class FixedPlan:
 
     def _all_sums(self, readings: Array) -> Array:
         width = 0 if self.kernel is None else len(self.kernel.offsets)
-        sums = in_blocks(self._totals, self.inputs.steps(readings), width) + self.sums.intercepts
+        sums = in_blocks(self._totals, self.inputs.steps(readings), width, 16) + self.sums.intercepts
         if self.model.task == "novelty":
             sums[(readings == MISSING).any(axis=1)] = self.sums.broken
         return np.asarray(sums)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmkit.codegen.reference.terms import Terms, in_blocks
+from svmkit.arrays import in_blocks
+from svmkit.codegen.reference.terms import Terms
 from svmkit.model import Model
 from svmkit.targets import Target
 from svmkit.types import Array, Precision
@@ -47,7 +48,7 @@ class FloatPlan:
         """What `_scores` gives, but for the order in which float sums are rounded."""
         width = 0 if self.kernel is None else len(self.kernel.terms.vectors)
         with np.errstate(all="ignore"):
-            return in_blocks(self._scores, self.model.rows(X).astype(np.float32), width)
+            return in_blocks(self._scores, self.model.rows(X).astype(np.float32), width, 16)
 
     def predict(self, X: Array) -> Array:
         return self.model.decide(self.scores(X))

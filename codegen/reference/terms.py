@@ -1,14 +1,11 @@
 """A kernel model's vectors and coefficients, as the header walks them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from svmkit.alphas import Alphas
 from svmkit.types import Array
-
-_BLOCK_VALUES = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +26,3 @@ def moved_alphas(alphas: Alphas, places: Array, n_vectors: int) -> Alphas:
     order = np.lexsort((columns, rows))
     starts = np.searchsorted(rows, np.arange(len(alphas.starts)))
     return Alphas(starts, columns[order], alphas.values[kept][order], n_vectors)
-
-
-def in_blocks(function: Callable[[Array], Array], rows: Array, width: int) -> Array:
-    """`function` of every row, in blocks that keep its rows x `width` temporary arrays small."""
-    step = max(_BLOCK_VALUES // max(width, rows.shape[1]), 16)
-    return np.concatenate([function(rows[start : start + step]) for start in range(0, max(len(rows), 1), step)])

@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import Annotated
 
-from typer import Option
-
 from svmkit.cli import options
 from svmkit.cli.console import notice, say_json
+from svmkit.cli.options import value
 from svmkit.cli.results import say_results
 from svmkit.errors import SvmkitError
 from svmkit.report import wording
@@ -17,9 +16,7 @@ def command(
     model_file: options.ModelFile,
     data: options.Data,
     files: options.Files,
-    normal: Annotated[
-        str | None, Option(metavar="LABEL", help="For a novelty model: the label of the normal rows.")
-    ] = None,
+    normal: Annotated[str | None, value("LABEL", "For a novelty model: the label of the normal rows.")] = None,
     hop: options.Hop = None,
     as_json: options.Json = False,
 ) -> None:

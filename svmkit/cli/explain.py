@@ -7,6 +7,7 @@ from typer import Option
 
 from svmkit.cli import options
 from svmkit.cli.console import notice, say, say_json, say_table
+from svmkit.cli.options import value
 from svmkit.errors import SvmkitError
 from svmkit.text import counted, number
 
@@ -20,10 +21,10 @@ def command(
     *,
     model_file: options.ModelFile,
     data: options.Data,
-    row: Annotated[int, Option(metavar="N", help="The data row or window, from 1. A header is not counted.")] = 1,
+    row: Annotated[int, value("N", "The data row or window, from 1. A header is not counted.")] = 1,
     top: Annotated[int, Option(min=1, metavar="N", help="How many vectors and features to list.")] = 5,
     against: Annotated[
-        str | None, Option(metavar="CLASS", help="Explain the contest with this class, not with the runner-up.")
+        str | None, value("CLASS", "Explain the contest with this class, not with the runner-up.")
     ] = None,
     files: options.Files,
     hop: options.Hop = None,

@@ -7,6 +7,7 @@ from typer import Option
 
 from svmkit.cli import options
 from svmkit.cli.console import notice, say, say_table
+from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
 from svmkit.errors import SvmkitError
 from svmkit.files import write_file
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 def command(
     *,
     model_file: options.ModelFile,
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file, folder or .zip to write.")],
+    output: Annotated[Path, value("FILE", "The file, folder or .zip to write.", "--output", "-o")],
     target: Annotated[
         Literal["c", "arduino", "cmake", "libsvm"],
         Option(help="A C header, an Arduino library, a CMake package or a LIBSVM model."),
@@ -30,19 +31,15 @@ def command(
     precision: Annotated[
         Precision | None, Option(help="Default: what a shrunk model was sized for, else float.")
     ] = None,
-    name: Annotated[
-        str | None, Option(metavar="PREFIX", help="The prefix of every C symbol. Default: the output's stem.")
-    ] = None,
+    name: Annotated[str | None, value("PREFIX", "The prefix of every C symbol. Default: the output's stem.")] = None,
     input_shift: Annotated[
         list[str] | None,
-        Option(metavar="[FEATURE=]N", help="Fixed-point readings are the reading times 2^N. Repeat for each feature."),
+        value("[FEATURE=]N", "Fixed-point readings are the reading times 2^N. Repeat for each feature."),
     ] = None,
-    data: Annotated[
-        list[str] | None, Option(metavar="FILE", help="Rows on which to compare the header with the model.")
-    ] = None,
+    data: Annotated[list[str] | None, value("FILE", "Rows on which to compare the header with the model.")] = None,
     files: options.Files,
     range_file: Annotated[
-        Path | None, Option("--range", metavar="FILE", help="With --target libsvm: where svm-scale's ranges go.")
+        Path | None, value("FILE", "With --target libsvm: where svm-scale's ranges go.", "--range")
     ] = None,
 ) -> None:
     """Write a model as a C header, a package or a LIBSVM model.
@@ -71,8 +68,8 @@ def command(
     if range_file:
         raise SvmkitError("--range is for --target libsvm: leave it out")
 
+    from svmkit.codegen.c_text import c_name, check_name
     from svmkit.codegen.header import render
-    from svmkit.codegen.names import c_name, check_name
     from svmkit.codegen.plan.agreement import checked_plan
 
     name = c_name(output.stem) if name is None else name

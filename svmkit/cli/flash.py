@@ -7,6 +7,7 @@ from typer import Option
 
 from svmkit.cli import options
 from svmkit.cli.console import progress_bar, say
+from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
 from svmkit.errors import SvmkitError
 from svmkit.targets import BOARDS
@@ -17,10 +18,10 @@ def command(
     model_file: options.ModelFile,
     board_name: Annotated[str, Option("--board", metavar="|".join(BOARDS), help="The board to build for.")],
     port: Annotated[
-        str | None, Option("--port", metavar="PORT", help="The board's serial port, such as /dev/ttyACM0 or COM3.")
+        str | None, value("PORT", "The board's serial port, such as /dev/ttyACM0 or COM3.", "--port")
     ] = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write the firmware as a .hex, and do not upload.")
+        Path | None, value("FILE", "Write the firmware as a .hex, and do not upload.", "--output", "-o")
     ] = None,
     precision: Annotated[
         Precision | None, Option(help="Default: the one that the model remembers, else the highest that fits.")

@@ -7,18 +7,19 @@ from typer import Argument, Option
 
 from svmkit.cli import options
 from svmkit.cli.console import notice, say
+from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
 
 
 def command(
     *,
     file: Annotated[Path, Argument(metavar="FILE", help="A model that LIBSVM's svm-train wrote.")],
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .svmk file to write.")],
+    output: Annotated[Path, value("FILE", "The .svmk file to write.", "--output", "-o")],
     ranges: Annotated[
-        Path | None, Option("--range", metavar="FILE", help="What svm-scale -s wrote, so that raw rows can go in.")
+        Path | None, value("FILE", "What svm-scale -s wrote, so that raw rows can go in.", "--range")
     ] = None,
     data: Annotated[
-        str | None, Option(metavar="FILE", help="The raw training rows, for the features' names and true ranges.")
+        str | None, value("FILE", "The raw training rows, for the features' names and true ranges.")
     ] = None,
     files: options.Files,
     features: Annotated[

@@ -14,6 +14,11 @@ from svmkit.targets import CHIPS, DEFAULT_CHIP
 from svmkit.types import Task
 
 
+def value(metavar: str, text: str, *names: str) -> Any:
+    """An option that takes a value, with its help."""
+    return Option(*names, metavar=metavar, help=text)
+
+
 def one_of(choices: Collection[str]) -> Callable[[str | None], str | None]:
     def check(value: str | None) -> str | None:
         if value is not None and value not in choices:
@@ -34,22 +39,18 @@ Chip = Annotated[
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .svmk model file.")]
 Data = Annotated[list[str], Argument(metavar="DATA", help="Tables, logs, workbooks or folders; - is standard input.")]
-Group = Annotated[
-    str | None,
-    Option(metavar="COLUMN", help="Keep rows that share this column's value on one side of every split."),
-]
+Group = Annotated[str | None, value("COLUMN", "Keep rows that share this column's value on one side of every split.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Seed for every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 Keep = Annotated[
-    list[str] | None,
-    Option(metavar="COLUMN", help="A feature, although it looks like a row id or a timestamp. Repeat for more."),
+    list[str] | None, value("COLUMN", "A feature, although it looks like a row id or a timestamp. Repeat for more.")
 ]
-Weight = Annotated[str | None, Option(metavar="COLUMN", help="A column of row weights.")]
+Weight = Annotated[str | None, value("COLUMN", "A column of row weights.")]
 WindowLength = Annotated[
-    int | None, Option("--window", metavar="N", help="Read raw recordings, and learn from windows of N samples.")
+    int | None, value("N", "Read raw recordings, and learn from windows of N samples.", "--window")
 ]
-Hop = Annotated[int | None, Option(metavar="M", help="For recordings: samples from one window's start to the next.")]
+Hop = Annotated[int | None, value("M", "For recordings: samples from one window's start to the next.")]
 WindowFeatures = Annotated[
     list[str] | None,
     Option(
@@ -65,16 +66,10 @@ WindowFeatures = Annotated[
 class Files:
     """How to read any data file."""
 
-    label: Annotated[str | None, Option(metavar="COLUMN", help="The label column, by name or 1-based position.")] = None
-    ignore: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN", help="A column that is not a feature. Repeat for more."),
-    ] = None
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
-    missing: Annotated[
-        list[str] | None,
-        Option(metavar="TEXT", help="Another marker for a missing cell, such as -999."),
-    ] = None
+    label: Annotated[str | None, value("COLUMN", "The label column, by name or 1-based position.")] = None
+    ignore: Annotated[list[str] | None, value("COLUMN", "A column that is not a feature. Repeat for more.")] = None
+    sheet: Annotated[str | None, value("NAME", "The sheet of a workbook.")] = None
+    missing: Annotated[list[str] | None, value("TEXT", "Another marker for a missing cell, such as -999.")] = None
 
     def reading(self, **more: Any) -> ReadOptions:
         return ReadOptions(**vars(self), **more)
@@ -85,9 +80,7 @@ class TrainingFiles(Files):
     task: Annotated[Task | None, Option("--task", help="Default: what the label column suggests.")] = None
     window: WindowLength = None
     hop: Hop = None
-    rate: Annotated[float | None, Option(metavar="HZ", help="Samples a second, if no timestamp column gives it.")] = (
-        None
-    )
+    rate: Annotated[float | None, value("HZ", "Samples a second, if no timestamp column gives it.")] = None
     features: WindowFeatures = None
     weight: Weight = None
     group: Group = None
@@ -98,32 +91,26 @@ class TrainingFiles(Files):
 class Fitting:
     """What `train` and `tune` both pass on to each fit."""
 
-    classes: Annotated[str | None, Option(metavar="A,B", help="Keep only these classes, in this order.")] = None
-    positive: Annotated[str | None, Option(metavar="CLASS", help="Train this class against all the others.")] = None
+    classes: Annotated[str | None, value("A,B", "Keep only these classes, in this order.")] = None
+    positive: Annotated[str | None, value("CLASS", "Train this class against all the others.")] = None
     class_weight: Annotated[
-        list[str] | None, Option(metavar="balanced|CLASS=W", help="Weigh the classes, such as fault=10,ok=1.")
+        list[str] | None, value("balanced|CLASS=W", "Weigh the classes, such as fault=10,ok=1.")
     ] = None
     multiclass: Annotated[
         Literal["ovo", "ovr"], Option(help="A score for each pair of classes, or for each class.")
     ] = "ovo"
-    coef0: Annotated[float, Option("--coef0", metavar="X", help="The constant in the poly and sigmoid kernels.")] = 0.0
-    clip: Annotated[
-        float | None, Option(metavar="SIGMA", help="Limit inputs to this many deviations from the mean.")
-    ] = None
-    pca: Annotated[int | None, Option(metavar="N", help="Project the inputs onto N principal components.")] = None
+    coef0: Annotated[float, value("X", "The constant in the poly and sigmoid kernels.", "--coef0")] = 0.0
+    clip: Annotated[float | None, value("SIGMA", "Limit inputs to this many deviations from the mean.")] = None
+    pca: Annotated[int | None, value("N", "Project the inputs onto N principal components.")] = None
     whiten: Annotated[bool, Option("--whiten", help="Give each principal component unit variance.")] = False
     drop_outliers: Annotated[
-        float | None, Option(metavar="SIGMA", help="Leave out training rows with a feature this far from its mean.")
+        float | None, value("SIGMA", "Leave out training rows with a feature this far from its mean.")
     ] = None
-    tol: Annotated[float, Option(metavar="X", help="Stop when no optimality condition is violated by this much.")] = (
-        1e-3
-    )
-    max_iter: Annotated[int | None, Option(metavar="N", help="Most solver steps for each sub-problem.")] = None
-    max_time: Annotated[float | None, Option(metavar="SECONDS", help="Stop the solver after this long.")] = None
-    threads: Annotated[int | None, Option(metavar="N", help="Default: every core. It does not change the model.")] = (
-        None
-    )
-    cache_mb: Annotated[float, Option(metavar="MB", help="Most memory for kernel values.")] = 1024.0
+    tol: Annotated[float, value("X", "Stop when no optimality condition is violated by this much.")] = 1e-3
+    max_iter: Annotated[int | None, value("N", "Most solver steps for each sub-problem.")] = None
+    max_time: Annotated[float | None, value("SECONDS", "Stop the solver after this long.")] = None
+    threads: Annotated[int | None, value("N", "Default: every core. It does not change the model.")] = None
+    cache_mb: Annotated[float, value("MB", "Most memory for kernel values.")] = 1024.0
     seed: Seed = 0
 
     def keywords(self) -> dict[str, Any]:

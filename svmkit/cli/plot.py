@@ -7,6 +7,7 @@ from typer import Option
 
 from svmkit.cli import options
 from svmkit.cli.console import notice, say, say_json, say_table
+from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
 from svmkit.cli.parsing import refuse_models
 from svmkit.errors import SvmkitError
@@ -24,16 +25,14 @@ _LISTED_PAIRS = 10
 def command(
     *,
     data: options.Data,
-    output: Annotated[Path, Option("--output", "-o", metavar="IMAGE", help="A .png, .svg, .pdf or .jpg file.")],
-    model_file: Annotated[Path | None, Option("--model", metavar="MODEL", help="Show this model's answers.")] = None,
+    output: Annotated[Path, value("IMAGE", "A .png, .svg, .pdf or .jpg file.", "--output", "-o")],
+    model_file: Annotated[Path | None, value("MODEL", "Show this model's answers.", "--model")] = None,
     kind: Annotated[
         Literal["tsne", "boundary", "confusion"], Option(help="boundary and confusion need --model.")
     ] = "tsne",
-    perplexity: Annotated[
-        float | None, Option(metavar="X", help="For tsne: roughly, the neighbours that each row keeps.")
-    ] = None,
+    perplexity: Annotated[float | None, value("X", "For tsne: roughly, the neighbours that each row keeps.")] = None,
     axis: Annotated[
-        list[str] | None, Option(metavar="FEATURE", help="For boundary: give it twice, to slice along two features.")
+        list[str] | None, value("FEATURE", "For boundary: give it twice, to slice along two features.")
     ] = None,
     task: Annotated[Task | None, Option(help="Without --model: how to read the label; novelty needs none.")] = None,
     files: options.Files,

@@ -7,6 +7,7 @@ from typer import Option
 
 from svmkit.cli import options
 from svmkit.cli.console import notice, progress_bar, say_csv
+from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
 from svmkit.errors import SvmkitError
 from svmkit.files import replacing
@@ -16,9 +17,7 @@ def command(
     *,
     model_file: options.ModelFile,
     data: options.Data,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="CSV", help="Write here, not to standard output.")
-    ] = None,
+    output: Annotated[Path | None, value("CSV", "Write here, not to standard output.", "--output", "-o")] = None,
     scores: Annotated[bool, Option("--scores", help="Add a column for each score.")] = False,
     probability: Annotated[bool, Option("--probability", help="Add a column for each class's probability.")] = False,
     files: options.Files,

@@ -6,11 +6,11 @@ from svmkit.cli.console import say, say_table
 from svmkit.report import wording
 
 
-def say_results(result: dict[str, Any], source: str, *, training: bool = False, brief: bool = False) -> None:
-    """`source` ends the phrase "On 45 rows of ...". `brief` leaves out the tables."""
+def say_results(result: dict[str, Any], source: str) -> None:
+    """`source` ends the phrase "On 45 rows of ..."."""
     figures = ", ".join(f"{name} {value}" for name, value in wording.headline(result))
-    say(f"{wording.heading(result, source, training=training)}:", f"  {figures}")
-    if "classes" in result and not brief:
+    say(f"{wording.heading(result, source)}:", f"  {figures}")
+    if "classes" in result:
         for table in wording.class_table(result), wording.confusion_table(result):
             if table.rows:
                 say("")

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
 from svmkit.cli import options
 from svmkit.cli.console import notice, progress_bar, say, say_json, say_table
+from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
 from svmkit.errors import SvmkitError
 
@@ -18,22 +17,15 @@ def command(
     *,
     model_file: options.ModelFile,
     data: options.Data,
-    output: Annotated[Path | None, Option("-o", "--output", metavar="SMALL", help="The model file to write.")] = None,
-    flash: Annotated[
-        str | None, Option(metavar="SIZE", help="The most accurate model in this much flash, such as 4k.")
-    ] = None,
-    vectors: Annotated[int | None, Option(metavar="N", help="The most accurate model of this many vectors.")] = None,
+    output: Annotated[Path | None, value("SMALL", "The model file to write.", "-o", "--output")] = None,
+    flash: Annotated[str | None, value("SIZE", "The most accurate model in this much flash, such as 4k.")] = None,
+    vectors: Annotated[int | None, value("N", "The most accurate model of this many vectors.")] = None,
     max_loss: Annotated[
-        float | None,
-        Option(metavar="POINTS", help="The smallest model that loses at most this: points of accuracy, or % of RMSE."),
+        float | None, value("POINTS", "The smallest model that loses at most this: points of accuracy, or % of RMSE.")
     ] = None,
     cpu: options.Chip = None,
-    test: Annotated[
-        str | None, Option(metavar="FILE", help="Report on these rows. They play no part in any choice.")
-    ] = None,
-    plot: Annotated[
-        Path | None, Option(metavar="IMAGE", help="Try a series of budgets, and draw accuracy against flash.")
-    ] = None,
+    test: Annotated[str | None, value("FILE", "Report on these rows. They play no part in any choice.")] = None,
+    plot: Annotated[Path | None, value("IMAGE", "Try a series of budgets, and draw accuracy against flash.")] = None,
     files: options.Files,
     group: options.Group = None,
     weight: options.Weight = None,

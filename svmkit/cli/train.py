@@ -7,6 +7,7 @@ from typer import Option
 
 from svmkit.cli import options, parsing
 from svmkit.cli.console import notice, progress_bar, say, say_json
+from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
 from svmkit.cli.results import say_results
 from svmkit.errors import SvmkitError
@@ -22,47 +23,39 @@ if TYPE_CHECKING:
 def command(
     *,
     data: options.Data,
-    output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model file to write.")] = Path(
-        "model.svmk"
-    ),
+    output: Annotated[Path, value("MODEL", "The model file to write.", "-o", "--output")] = Path("model.svmk"),
     files: options.TrainingFiles,
-    test: Annotated[str | None, Option(metavar="FILE", help="Judge the model on these rows.")] = None,
+    test: Annotated[str | None, value("FILE", "Judge the model on these rows.")] = None,
     holdout: Annotated[
-        float | None,
-        Option(metavar="FRACTION", help="Judge the model on this share of the rows, left out of training."),
+        float | None, value("FRACTION", "Judge the model on this share of the rows, left out of training.")
     ] = None,
-    flash: Annotated[str | None, Option(metavar="SIZE", help="Shrink the model to fit this flash, such as 4k.")] = None,
+    flash: Annotated[str | None, value("SIZE", "Shrink the model to fit this flash, such as 4k.")] = None,
     cpu: options.Chip = None,
-    report: Annotated[Path | None, Option(metavar="HTML", help="Write a page of metrics, plots and sizes.")] = None,
+    report: Annotated[Path | None, value("HTML", "Write a page of metrics, plots and sizes.")] = None,
     kernel: Annotated[
         KernelName, Option(help="Linear is the smallest on a device; rbf is usually the most accurate.")
     ] = "rbf",
     C: Annotated[
         float | None,
-        Option(
-            "-C", metavar="X", help="Larger fits the rows more closely. Give neither -C nor --gamma to search for both."
-        ),
+        value("X", "Larger fits the rows more closely. Give neither -C nor --gamma to search for both.", "-C"),
     ] = None,
     gamma: Annotated[
-        str | None, Option(metavar="X|scale|auto|variance|median", help="Larger gives each vector a shorter reach.")
+        str | None, value("X|scale|auto|variance|median", "Larger gives each vector a shorter reach.")
     ] = None,
-    degree: Annotated[int, Option(metavar="N", help="The power in the poly kernel.")] = 3,
+    degree: Annotated[int, value("N", "The power in the poly kernel.")] = 3,
     nu: Annotated[
-        float | None, Option(metavar="X", help="Use the nu formulation: about this share of the rows become vectors.")
+        float | None, value("X", "Use the nu formulation: about this share of the rows become vectors.")
     ] = None,
     epsilon: Annotated[
-        float | None, Option(metavar="X", help="Regression errors up to this, in the target's units, cost nothing.")
+        float | None, value("X", "Regression errors up to this, in the target's units, cost nothing.")
     ] = None,
     scale: Annotated[
         Scale | None, Option(help="Default: standard, or robust where the search finds it better.")
     ] = None,
     probability: Annotated[bool, Option("--probability", help="Also learn to give class probabilities.")] = False,
-    normal: Annotated[
-        str | None, Option(metavar="CLASS", help="Novelty: train on this class, and judge on the others.")
-    ] = None,
+    normal: Annotated[str | None, value("CLASS", "Novelty: train on this class, and judge on the others.")] = None,
     false_alarm: Annotated[
-        float | None,
-        Option(metavar="RATE", help="Novelty: the share of normal rows to flag. Default: 0.05, unless --nu is given."),
+        float | None, value("RATE", "Novelty: the share of normal rows to flag. Default: 0.05, unless --nu is given.")
     ] = None,
     fitting: options.Fitting,
     as_json: options.Json = False,

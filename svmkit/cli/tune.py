@@ -4,10 +4,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
 from svmkit.cli import options, parsing
 from svmkit.cli.console import notice, progress_bar, say, say_json, say_table
+from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
 from svmkit.files import write_file
 
@@ -17,35 +16,27 @@ if TYPE_CHECKING:
 _SHOWN = 15
 
 
-def _values(name: str, text: str) -> Any:
-    return Option(name, metavar="A,B", help=text)
-
-
 def command(
     *,
     data: options.Data,
-    output: Annotated[
-        Path | None, Option("-o", "--output", metavar="CSV", help="Write every setting's result.")
-    ] = None,
-    kernels: Annotated[list[str], _values("--kernel", "Kernels to try: rbf, linear, poly or sigmoid.")] = ["rbf"],  # noqa: B006
-    Cs: Annotated[list[str] | None, _values("-C", "Values of C to try. Default: 0.1,1,10,100,1000.")] = None,
+    output: Annotated[Path | None, value("CSV", "Write every setting's result.", "-o", "--output")] = None,
+    kernels: Annotated[list[str], value("A,B", "Kernels to try: rbf, linear, poly or sigmoid.", "--kernel")] = ["rbf"],  # noqa: B006
+    Cs: Annotated[list[str] | None, value("A,B", "Values of C to try. Default: 0.1,1,10,100,1000.", "-C")] = None,
     gammas: Annotated[
         list[str] | None,
-        _values("--gamma", "Values of gamma to try. Default: 1/64 to 16, divided by the number of features."),
+        value("A,B", "Values of gamma to try. Default: 1/64 to 16, divided by the number of features.", "--gamma"),
     ] = None,
-    degrees: Annotated[list[str] | None, _values("--degree", "Degrees of the poly kernel to try.")] = None,
-    nus: Annotated[list[str] | None, _values("--nu", "Values of nu to try.")] = None,
-    epsilons: Annotated[list[str] | None, _values("--epsilon", "Values of epsilon to try, in regression.")] = None,
+    degrees: Annotated[list[str] | None, value("A,B", "Degrees of the poly kernel to try.", "--degree")] = None,
+    nus: Annotated[list[str] | None, value("A,B", "Values of nu to try.", "--nu")] = None,
+    epsilons: Annotated[list[str] | None, value("A,B", "Values of epsilon to try, in regression.", "--epsilon")] = None,
     scales: Annotated[
-        list[str] | None, _values("--scale", "Scalings to try: standard, minmax, robust or none.")
+        list[str] | None, value("A,B", "Scalings to try: standard, minmax, robust or none.", "--scale")
     ] = None,
-    metric: Annotated[
-        str | None, Option(metavar="NAME", help="accuracy, balanced_accuracy, f1 or auc; or rmse, mae or r2.")
-    ] = None,
-    folds: Annotated[int, Option(metavar="N", help="Folds in each cross-validation.")] = 5,
-    repeats: Annotated[int, Option(metavar="N", help="Cross-validations, each with another split.")] = 1,
-    plot: Annotated[Path | None, Option(metavar="IMAGE", help="Draw the scores as a heat map.")] = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run the fits on this Dask cluster.")] = None,
+    metric: Annotated[str | None, value("NAME", "accuracy, balanced_accuracy, f1 or auc; or rmse, mae or r2.")] = None,
+    folds: Annotated[int, value("N", "Folds in each cross-validation.")] = 5,
+    repeats: Annotated[int, value("N", "Cross-validations, each with another split.")] = 1,
+    plot: Annotated[Path | None, value("IMAGE", "Draw the scores as a heat map.")] = None,
+    scheduler: Annotated[str | None, value("ADDRESS", "Run the fits on this Dask cluster.")] = None,
     files: options.TrainingFiles,
     fitting: options.Fitting,
     as_json: options.Json = False,
@@ -97,12 +88,12 @@ def command(
 def _grid(**lists: list[str] | None) -> dict[str, list[Any]]:
     from svmkit.fitting.options import flag
 
-    def value(name: str, text: str) -> float | str:
+    def parsed(name: str, text: str) -> float | str:
         if name in ("kernel", "scale"):
             return text
         return parsing.gamma(text) if name == "gamma" else parsing.number(text, flag(name))
 
-    return {name: [value(name, text) for text in parsing.items(*texts)] for name, texts in lists.items() if texts}
+    return {name: [parsed(name, text) for text in parsing.items(*texts)] for name, texts in lists.items() if texts}
 
 
 def _table(results: "list[Tuned]") -> tuple[list[str], list[list[Any]]]:
@@ -125,7 +116,7 @@ def _heat_map(results: "list[Tuned]", file_format: str) -> bytes:
     for result in results:
         panel = as_flags({name: value for name, value in result.options.items() if name in ("kernel", "degree")})
         cells.append((panel, result.options[across], result.options.get("gamma"), result.score))
-    return draw_heat_map(cells, metric, file_format, lower_is_better=metric in LOWER_IS_BETTER, chosen=0, across=across)
+    return draw_heat_map(cells, metric, file_format, lower_is_better=metric in LOWER_IS_BETTER, across=across)
 
 
 def _say_results(results: "list[Tuned]") -> None:

@@ -9,6 +9,7 @@ from typer import Option
 
 from svmkit.cli import options
 from svmkit.cli.console import notice, progress_bar, say, say_json, say_table
+from svmkit.cli.options import value
 from svmkit.errors import SvmkitError
 from svmkit.targets import CORES
 from svmkit.text import counted, number, percent
@@ -50,11 +51,9 @@ def command(
         ),
     ] = None,
     port: Annotated[
-        str | None, Option("--port", metavar="PORT", help="Check a real board that runs the serial firmware instead.")
+        str | None, value("PORT", "Check a real board that runs the serial firmware instead.", "--port")
     ] = None,
-    min_agreement: Annotated[
-        float, Option(metavar="SHARE", help="Exit with an error below this share of rows.")
-    ] = 0.99,
+    min_agreement: Annotated[float, value("SHARE", "Exit with an error below this share of rows.")] = 0.99,
     files: options.Files,
     as_json: options.Json = False,
 ) -> None:

@@ -33,6 +33,11 @@ class Dataset:
         parts = {name: getattr(self, name) for name in ("X", "y", "weights", "groups", "windows", "origins")}
         return replace(self, **{name: part[rows] for name, part in parts.items() if part is not None})
 
+    def in_windows(self, window: Window, windows: Array) -> "Dataset":
+        return replace(
+            self, X=window.extract(windows), feature_names=window.feature_names, window=window, windows=windows
+        )
+
     def unless_given(self, y: Any, weights: Any, groups: Any) -> tuple[Any, Any, Any]:
         """Its own labels, weights and groups, where a caller gives none."""
         return (

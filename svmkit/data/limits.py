@@ -1,6 +1,10 @@
 """The largest input that svmkit reads. Each limit is far above what an SVM can be trained on."""
 
+from typing import Any
+
+from svmkit.arrays import as_numbers
 from svmkit.errors import SvmkitError
+from svmkit.types import Array
 
 MAX_BYTES = 2**30  # of one file or archive, unpacked
 MAX_FILES = 200_000
@@ -24,3 +28,10 @@ def check_size(name: str, rows: int, columns: int) -> None:
             f"{name} has {rows:,} rows of {columns:,} columns, over the limit of {MAX_ROWS:,} rows "
             f"or {MAX_CELLS:,} cells: use a sample of its rows"
         )
+
+
+def dense(matrix: Any, what: str) -> Array:
+    """svmkit stores every row in full, so sparse input is measured before it is expanded."""
+    if hasattr(matrix, "toarray"):
+        check_size(f"{what}, with its zeros filled in,", *matrix.shape)
+    return as_numbers(matrix, what)

@@ -106,10 +106,7 @@ def cut(recordings: Recordings, window: Window, *, training: bool, for_splitting
     views = np.lib.stride_tricks.sliding_window_view(samples.X, length, axis=0).transpose(0, 2, 1)
     windows = np.ascontiguousarray(views[starts[keep]])
     origins = np.array([recordings.place(start) for start in starts[keep]], object)
-    X = window.extract(windows)
-    return replace(
-        data, X=X, feature_names=window.feature_names, window=window, windows=windows, origins=origins
-    ), skipped
+    return replace(data, origins=origins).in_windows(window, windows), skipped
 
 
 def rate_warning(recordings: Recordings, window: Window) -> tuple[str, ...]:

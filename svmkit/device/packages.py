@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from svmkit.codegen.names import comment_text
+from svmkit.codegen.c_text import comment_text
 from svmkit.codegen.plan import Plan
 from svmkit.device import link
 from svmkit.device.calls import Calls

@@ -33,45 +33,34 @@ def as_dataset(
     rate: float | None = None,
 ) -> Dataset:
     """`X` is rows x features, windows x samples x axes, or a `Dataset` already."""
+    task = options.task or ("novelty" if options.normal is not None else None)
+    if (features, hop, rate) != (None, None, None) and (isinstance(X, Dataset) or as_numbers(X).ndim != 3):
+        raise SvmkitError("features, hop and rate are for raw recordings: give X as windows x samples x axes")
     if isinstance(X, Dataset):
-        if (feature_names, features, hop, rate) != (None, None, None, None):
-            raise SvmkitError("these rows are read already: give features, hop and rate to svmkit.read")
-        data, (y, weights, groups) = X, X.unless_given(y, weights, groups)
-        task = options.task or ("novelty" if options.normal is not None else data.task if y is data.y else None)
+        data, task = X, task or (X.task if y is None else None)
+        y, weights, groups = X.unless_given(y, weights, groups)
     else:
-        data, task = _with_features(X, y, options, feature_names, features, hop, rate), options.task
+        data = _unlabelled(X, column_names(X) if feature_names is None else tuple(map(str, feature_names)))
+        if data.X.ndim == 3:
+            novelty = y is None or task == "novelty"
+            data = data.in_windows(
+                Window.of(data.X, data.feature_names, data.X.shape[1], hop, features, rate, novelty=novelty), data.X
+            )
     y, groups = one_per_row(y, len(data.X), "y"), one_per_row(groups, len(data.X), "groups")
-    task = task or ("novelty" if y is None or options.normal is not None else _infer_task(y, options))
+    task = task or ("novelty" if y is None else _infer_task(y, options))
     y = as_numbers(y, "the target") if y is not None and task == "regress" else y
     return replace(data, y=y, task=task, weights=as_weights(weights, len(data.X)), groups=groups)
 
 
-def _with_features(
-    X: Any,
-    y: Any,
-    options: Options,
-    names: Sequence[str] | None,
-    features: Sequence[str] | None,
-    hop: int | None,
-    rate: float | None,
-) -> Dataset:
-    names, values = column_names(X) if names is None else tuple(map(str, names)), as_numbers(X)
-    if values.ndim not in (2, 3) or not values.shape[-1]:
-        raise SvmkitError(
-            f"X must be rows x features, but has shape {values.shape}: for one feature, use X.reshape(-1, 1)"
-        )
-    if not len(values):
+def _unlabelled(X: Any, names: tuple[str, ...] | None) -> Dataset:
+    X = np.ascontiguousarray(as_numbers(X))
+    if X.ndim not in (2, 3) or not X.shape[-1]:
+        raise SvmkitError(f"X must be rows x features, but has shape {X.shape}: for one feature, use X.reshape(-1, 1)")
+    if not len(X):
         raise SvmkitError("there are no rows to train on: check the data")
-    if names is not None and len(names) != values.shape[-1]:
-        raise SvmkitError(f"X has {values.shape[-1]} features, but there are {len(names)} names")
-    layout, names = Layout(named=names is not None or values.ndim == 3), names or default_names(values.shape[-1])
-    if values.ndim == 2:
-        if (features, hop, rate) != (None, None, None):
-            raise SvmkitError("features, hop and rate are for raw recordings: give X as windows x samples x axes")
-        return Dataset(np.ascontiguousarray(values), None, names, "novelty", layout)
-    novelty = y is None or options.task == "novelty" or options.normal is not None
-    window = Window.of(values, names, values.shape[1], hop, features, rate, novelty=novelty)
-    return Dataset(window.extract(values), None, window.feature_names, "novelty", layout, window=window, windows=values)
+    if names is not None and len(names) != X.shape[-1]:
+        raise SvmkitError(f"X has {X.shape[-1]} features, but there are {len(names)} names")
+    return Dataset(X, None, names or default_names(X.shape[-1]), "novelty", Layout(names is not None or X.ndim == 3))
 
 
 def _infer_task(y: Array, options: Options) -> Task:

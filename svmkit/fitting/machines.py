@@ -11,7 +11,7 @@ from svmkit.errors import SvmkitError
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import Problem
 from svmkit.kernel import Kernel
-from svmkit.model.decision import class_pairs, count_scores
+from svmkit.model.decision import class_pairs, count_scores, rule_for
 from svmkit.model.parts import Record
 from svmkit.model.transform import mean_and_deviation
 from svmkit.solver import formulations
@@ -42,9 +42,7 @@ class Machine:
 
 
 def rule_of(problem: Problem, options: Options) -> Rule:
-    if problem.task == "regress":
-        return "value"
-    return "sign" if problem.n_classes == 2 else "vote" if options.multiclass == "ovo" else "argmax"
+    return rule_for(problem.n_classes, per_class=options.multiclass == "ovr")
 
 
 def target_spread(problem: Problem) -> tuple[float, float]:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from svmkit.codegen.c_text import check_name
 from svmkit.codegen.header import render
-from svmkit.codegen.names import check_name
 from svmkit.codegen.plan.agreement import checked_plan
 from svmkit.codegen.reference.inputs import InputShift
 from svmkit.data.dataset import Dataset

@@ -7,13 +7,14 @@ import numpy as np
 
 from svmkit.alphas import Alphas
 from svmkit.arrays import as_numbers
+from svmkit.data.limits import dense
 from svmkit.errors import SvmkitError, needs_extra
 from svmkit.interop.coefficients import from_table, with_zero_losing
-from svmkit.interop.dense import dense
 from svmkit.interop.ranges import blank_features, with_estimated_ranges, with_measured_ranges
 from svmkit.kernel import Kernel
 from svmkit.model import Model
 from svmkit.model.consistency import check_model
+from svmkit.model.decision import rule_for
 from svmkit.model.labels import NOVELTY_CLASSES
 from svmkit.model.parts import Record
 from svmkit.model.schema import Layout
@@ -112,7 +113,7 @@ def _convert(steps: list[Any], estimator: Any) -> Model:
     n_features = (steps[0] if steps else estimator).n_features_in_
     return Model(
         task="novelty" if novelty else "classify" if len(classes) else "regress",
-        rule="value" if not len(classes) else "sign" if len(classes) == 2 else "argmax" if linear else "vote",
+        rule=rule_for(len(classes), per_class=linear),
         features=blank_features(n_features),
         transform=fold(steps, n_features),
         intercepts=sign * as_numbers(estimator.intercept_) + np.zeros(len(parts["alphas"].starts) - 1),

@@ -18,7 +18,7 @@ from svmkit.interop.coefficients import from_table, rho_of, to_table, with_zero_
 from svmkit.interop.libsvm_text import FORMULATIONS, KERNEL_PARAMETERS, KERNELS, ModelText, RangeText
 from svmkit.interop.ranges import blank_features, with_estimated_ranges, with_measured_ranges
 from svmkit.model import Model
-from svmkit.model.decision import Calibration
+from svmkit.model.decision import Calibration, rule_for
 from svmkit.model.labels import NOVELTY_CLASSES
 from svmkit.model.parts import Record
 from svmkit.model.transform import Transform
@@ -73,7 +73,7 @@ def _model(text: ModelText, n_features: int, first_index: int) -> Model:
     zeros = np.zeros(n_features)
     return Model(
         task=task,
-        rule="value" if task == "regress" else "sign" if len(classes) == 2 else "vote",
+        rule=rule_for(len(classes)),
         features=blank_features(n_features, (f"x{first_index + column}" for column in range(n_features))),
         transform=Transform("none", zeros, zeros, np.ones(n_features)),
         kernel=text.kernel,

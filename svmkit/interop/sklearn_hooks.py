@@ -15,10 +15,10 @@ from sklearn.utils import column_or_1d, compute_class_weight, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 
 from svmkit.arrays import as_numbers
+from svmkit.data.limits import dense
 from svmkit.errors import SvmkitError
 from svmkit.fitting.problem import distinct_labels
 from svmkit.interop.coefficients import to_table, with_zero_losing
-from svmkit.interop.dense import dense
 from svmkit.model import Model
 from svmkit.model.decision import Calibration
 from svmkit.types import Array

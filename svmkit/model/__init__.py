@@ -10,25 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmkit.alphas import Alphas as Alphas
-from svmkit.arrays import all_finite, as_numbers, column_names
+from svmkit.arrays import all_finite, as_numbers, column_names, in_blocks
 from svmkit.errors import SvmkitError
 from svmkit.files import write_file
 from svmkit.kernel import Centred
-from svmkit.kernel import Kernel as Kernel
-from svmkit.model.decision import Calibration as Calibration
 from svmkit.model.decision import could_change, decide
-from svmkit.model.features import Features as Features
 from svmkit.model.file import MAGIC, read_parts, to_bytes
 from svmkit.model.parts import Parts
-from svmkit.model.schema import Layout as Layout
 from svmkit.model.schema import Schema
-from svmkit.model.transform import Transform as Transform
-from svmkit.signals.window import Window as Window
 from svmkit.targets import DEFAULT_CHIP, Target
 from svmkit.types import Array, Cpu, Precision
-from svmkit.types import Rule as Rule
-from svmkit.types import Task as Task
 
 if TYPE_CHECKING:
     from svmkit.solver.predictor import Predictor
@@ -101,7 +92,7 @@ class Model(Parts):
 
     def in_range(self, X: Any) -> Array:
         """False for rows far outside the training range, or not finite: wrong units or a dead sensor."""
-        return self._in_blocks(self.rows(X), self.features.in_range)
+        return in_blocks(self.features.in_range, self.rows(X))
 
     def decide(self, scores: Array) -> Array:
         """Class indices for rows of scores, or the values themselves in regression."""
@@ -109,7 +100,7 @@ class Model(Parts):
 
     def plain_scores(self, X: Any) -> Array:
         """`scores` by the NumPy definition alone, in float64. It never loads Numba."""
-        return self._in_blocks(self.rows(X), self._plain_scores)
+        return in_blocks(self._plain_scores, self.rows(X), self.n_scores)
 
     def transformed_scores(self, Z: Array) -> Array:
         """`plain_scores` for rows that have been through the transform."""
@@ -165,17 +156,11 @@ class Model(Parts):
     def _from_scores(self, rows: Array, convert: Callable[[Array], Array]) -> Array:
         """`convert` of the float64 scores. The way depends on sizes alone, so the last digits never vary."""
         if self.kernel.name in ("linear", "custom") or len(rows) * self.n_vectors < _WORTH_COMPILED_SCORES:
-            return self._in_blocks(rows, lambda block: convert(self._plain_scores(block)))
+            return in_blocks(lambda block: convert(self._plain_scores(block)), rows, self.n_scores)
         predictor = self._predictor(np.float64)
         return predictor.map(
             lambda block: convert(self._overruled(block, predictor.scores(self.transform.apply(block))[0])), rows
         )
-
-    def _in_blocks(self, rows: Array, work: Callable[[Array], Array]) -> Array:
-        step = 4 * _CACHED_VALUES // max(self.n_features, self.n_scores) + 1
-        if len(rows) <= step:
-            return work(rows)
-        return np.concatenate([work(rows[start : start + step]) for start in range(0, len(rows), step)])
 
     def _plain_scores(self, X: Array) -> Array:
         return self._overruled(X, self.transformed_scores(self.transform.apply(X)))

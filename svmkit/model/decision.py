@@ -19,6 +19,11 @@ def class_pairs(n_classes: int) -> tuple[Array, Array]:
     return first, second
 
 
+def rule_for(n_classes: int, *, per_class: bool = False) -> Rule:
+    """A regression has no classes."""
+    return "value" if not n_classes else "sign" if n_classes == 2 else "argmax" if per_class else "vote"
+
+
 def count_scores(rule: Rule, n_classes: int) -> int:
     return {"vote": n_classes * (n_classes - 1) // 2, "argmax": n_classes}.get(rule, 1)
 

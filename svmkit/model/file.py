@@ -8,9 +8,9 @@ import numpy as np
 
 from svmkit.errors import SvmkitError
 from svmkit.model.consistency import check_model
-from svmkit.model.description import describe, restore
+from svmkit.model.description import DESCRIPTION
 from svmkit.model.parts import Parts
-from svmkit.model.values import Section, Unknown
+from svmkit.model.values import Unknown, restore, store
 
 MAGIC = b"SVMK\r\n\x1a\n"
 VERSION = 1
@@ -23,7 +23,7 @@ def to_bytes(model: Parts) -> bytes:
     if model.kernel.name == "custom":
         raise SvmkitError("a model with its own kernel cannot be saved or exported: use rbf, linear, poly or sigmoid")
     arrays = bytearray()
-    text = json.dumps(describe(model, arrays), separators=(",", ":"), allow_nan=False)
+    text = json.dumps(store(model, DESCRIPTION, arrays), separators=(",", ":"), allow_nan=False)
     description = zlib.compress(text.encode(), 9)
     size = _HEADER.size + len(description) + len(arrays)
     start = _HEADER.pack(MAGIC, VERSION, len(description), size, 0)[:-4]
@@ -47,7 +47,7 @@ def read_parts(content: bytes, name: str = "the model") -> Parts:
     try:
         text = zlib.decompressobj().decompress(body[:description_bytes], MAX_DESCRIPTION_BYTES)
         with np.errstate(invalid="raise", over="raise"):  # for values that their declared type cannot hold
-            model: Parts = Section(json.loads(text), body[description_bytes:]).whole(restore)
+            model: Parts = restore(json.loads(text), DESCRIPTION, body[description_bytes:])
         check_model(model)
     except Unknown as error:
         raise SvmkitError(f"{name} has {error}, which is newer than this svmkit: upgrade svmkit") from None

@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from svmkit.arrays import in_blocks
 from svmkit.model import Model
 from svmkit.types import Array
-
-_BLOCK_VALUES = 2**18
 
 
 def training_overlap(model: Model, X: Array) -> tuple[int, float]:
@@ -27,9 +26,7 @@ def support_rows(model: Model, X: Array) -> Array:
 
 
 def _row_fingerprints(model: Model, X: Array) -> Array:
-    step = _BLOCK_VALUES // model.n_features + 1
-    blocks = (model.transform.apply(X[start : start + step]) for start in range(0, max(len(X), 1), step))
-    return np.concatenate([_fingerprints(block) for block in blocks])
+    return in_blocks(lambda block: _fingerprints(model.transform.apply(block)), X)
 
 
 def _fingerprints(Z: Array) -> Array:

@@ -1,8 +1,11 @@
-"""How a model file writes each type of value, and the checks on reading one back."""
+"""How a model file writes each kind of value, and the checks on reading one back.
+
+A kind is a JSON type, `Array`, `LABELS`, a tuple of the words allowed, a list that holds its items' kind, or a `Part`.
+"""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from svmkit.errors import SvmkitError
 from svmkit.text import shown
 from svmkit.types import Array
 
+LABELS = "labels"
 _STORED_TYPES = ("u1", "i1", "u2", "i2", "f4", "i4", "f8")  # narrowest first
 _LOADED_TYPES = {"b": np.bool_, "i": np.int64, "f": np.float64}
 _MAX_LABEL_BYTES = 2**25
@@ -19,14 +23,48 @@ class Unknown(Exception):
     """The file is sound, but names something that a later version brought in."""
 
 
-def store_array(values: Array | None, arrays: bytearray) -> dict[str, Any] | None:
-    """Append the values to `arrays`, and give the entry that points to them."""
-    if values is None:
-        return None
-    stored = _narrowest(values)
-    entry = {"kind": values.dtype.kind.replace("u", "i"), "stored": stored, "shape": values.shape, "at": len(arrays)}
-    arrays += values.astype("<" + stored).tobytes()
-    return entry
+class Part(NamedTuple):
+    """A JSON object. A key that ends in ? is optional."""
+
+    build: Callable[..., Any]  # from a keyword for each key
+    kinds: Mapping[str, Any]
+    get: Callable[[Any, str], Any] = getattr  # the value for a key
+
+
+def store(value: Any, kind: Any, arrays: bytearray) -> Any:
+    """`value` as JSON, with its arrays appended to `arrays`."""
+    if isinstance(kind, Part):
+        parts = ((key.removesuffix("?"), own) for key, own in kind.kinds.items())
+        return {key: store(part, own, arrays) for key, own in parts if (part := kind.get(value, key)) is not None}
+    if kind is Array:
+        stored = _narrowest(value)
+        entry = {"kind": value.dtype.kind.replace("u", "i"), "stored": stored, "shape": value.shape, "at": len(arrays)}
+        arrays += value.astype("<" + stored).tobytes()
+        return entry
+    if isinstance(kind, list):
+        return [store(item, kind[0], arrays) for item in value]
+    return _store_labels(value) if kind is LABELS else value.item() if isinstance(value, np.generic) else value
+
+
+def restore(value: Any, kind: Any, arrays: memoryview) -> Any:
+    """The reverse of `store`. Raises `Unknown` for a word that it lacks, and some other error for anything unsound."""
+    if isinstance(kind, Part):
+        if unknown := restore(value, dict, arrays).keys() - {key.removesuffix("?") for key in kind.kinds}:
+            raise Unknown(f"the part {shown(min(unknown))}")
+        present = {key.removesuffix("?"): own for key, own in kind.kinds.items() if key[-1] != "?" or key[:-1] in value}
+        return kind.build(**{key: restore(value[key], own, arrays) for key, own in present.items()})
+    if kind is Array or kind is LABELS:
+        return _restore_array(value, arrays) if kind is Array else _restore_labels(value)
+    if isinstance(kind, list):
+        return tuple(restore(item, kind[0], arrays) for item in restore(value, list, arrays))
+    if isinstance(kind, tuple):
+        if restore(value, str, arrays) not in kind:
+            raise Unknown(shown(value))
+    elif kind is float and type(value) in (int, float) and math.isfinite(value):
+        return float(value)
+    elif type(value) is not kind or kind is float:
+        raise ValueError(f"unexpected {value!r:.40}")
+    return value
 
 
 def _narrowest(values: Array) -> str:
@@ -38,80 +76,30 @@ def _narrowest(values: Array) -> str:
         return next(exact, "f8")
 
 
-def store_labels(classes: Array) -> dict[str, Any]:
+def _restore_array(entry: dict[str, Any], arrays: memoryview) -> Array:
+    if len(entry["shape"]) > 3 or min(entry["shape"]) < 0:
+        raise ValueError("an array has an unknown shape")
+    stored_type = "<" + restore(entry["stored"], _STORED_TYPES, arrays)
+    stored = np.frombuffer(arrays, stored_type, math.prod(entry["shape"]), entry["at"])
+    if not np.isfinite(stored).all():
+        raise ValueError("an array holds NaN or infinity")
+    return stored.astype(_LOADED_TYPES[entry["kind"]]).reshape(entry["shape"])
+
+
+def _store_labels(classes: Array) -> dict[str, Any]:
     kind = classes.dtype.kind.replace("T", "O")
     as_text = kind == "M" or (kind == "S" and classes.tobytes().isascii())
-    labels = [plain(label) for label in (classes.astype(str) if as_text else classes)]
+    labels = [store(label, None, bytearray()) for label in (classes.astype(str) if as_text else classes)]
     if not all(isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label)) for label in labels):
         raise SvmkitError("only text, finite numbers, booleans and dates can be saved as labels: convert y first")
     return {"type": kind if kind in "USO" else classes.dtype.name, "values": labels}
 
 
-def plain(value: Any) -> Any:
-    """`value` as JSON takes it, without the keys whose value is None."""
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items() if item is not None}
-    if isinstance(value, tuple):
-        return [plain(item) for item in value]
-    return value.item() if isinstance(value, np.generic) else value
-
-
-class Section:
-    """One JSON object of the description. Each key is taken once, so those that are left are unknown."""
-
-    def __init__(self, entries: Any, arrays: memoryview) -> None:
-        self._entries, self._arrays = dict(_checked(entries, dict)), arrays
-
-    def take(self, key: str, kind: Any) -> Any:
-        """`kind` is a JSON type, `Array`, a tuple of the words allowed, or a list that holds the items' kind.
-
-        A key that ends in ? is optional.
-        """
-        if key.endswith("?") and key[:-1] not in self._entries:
-            return None
-        value = self._entries.pop(key.removesuffix("?"))
-        if kind is Array:
-            return self._array(value)
-        if isinstance(kind, list):
-            return tuple(_checked(item, kind[0]) for item in _checked(value, list))
-        return _checked(value, kind)
-
-    def part(self, key: str, build: Callable[["Section"], Any]) -> Any:
-        entries = self.take(key, dict)
-        return None if entries is None else Section(entries, self._arrays).whole(build)
-
-    def whole(self, build: Callable[["Section"], Any]) -> Any:
-        built = build(self)
-        if self._entries:
-            raise Unknown(f"the part {shown(next(iter(self._entries)))}")
-        return built
-
-    def _array(self, entry: dict[str, Any]) -> Array:
-        if len(entry["shape"]) > 3 or min(entry["shape"]) < 0:
-            raise ValueError("an array has an unknown shape")
-        stored_type = "<" + _checked(entry["stored"], _STORED_TYPES)
-        stored = np.frombuffer(self._arrays, stored_type, math.prod(entry["shape"]), entry["at"])
-        if not np.isfinite(stored).all():
-            raise ValueError("an array holds NaN or infinity")
-        return stored.astype(_LOADED_TYPES[entry["kind"]]).reshape(entry["shape"])
-
-
-def _checked(value: Any, kind: Any) -> Any:
-    if isinstance(kind, tuple):
-        if _checked(value, str) not in kind:
-            raise Unknown(shown(value))
-    elif kind is float and type(value) in (int, float) and math.isfinite(value):
-        return float(value)
-    elif type(value) is not kind or kind is float:
-        raise ValueError(f"unexpected {value!r:.40}")
-    return value
-
-
-def restore_labels(entry: Section) -> Array:
-    label_type = np.dtype(entry.take("type", str))
+def _restore_labels(entry: dict[str, Any]) -> Array:
+    label_type = np.dtype(entry["type"])
     if label_type.kind not in "biufUSOM" or label_type.itemsize > 16:
         raise ValueError("the labels have an unknown type")
-    values = entry.take("values", list)
+    values = entry["values"]
     if not all(isinstance(label, str | int | float) for label in values):
         raise ValueError("a label is neither text nor a number")
     if len(values) * max((len(str(label)) for label in values), default=0) > _MAX_LABEL_BYTES:

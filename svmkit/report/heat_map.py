@@ -29,14 +29,14 @@ def draw_heat_map(
     file_format: str = "png",
     *,
     lower_is_better: bool = False,
-    chosen: int | None = None,
     across: str = "C",
 ) -> bytes:
-    """A panel for each kernel. `chosen` is the row to outline, else the best. Rows on one cell show their best."""
+    """A panel for each kernel. The best is outlined. Rows on one cell show their best."""
     cells = [Cell(*row) for row in rows]
     sign = -1 if lower_is_better else 1
-    ranked = sorted((cell for cell in cells if math.isfinite(cell.score)), key=lambda cell: -sign * cell.score)
-    outlined = ranked[:1] if chosen is None else [cells[chosen]]
+    ranked = sorted(
+        (cell for cell in cells if math.isfinite(cell.score)), key=lambda cell: round(-sign * cell.score, 12)
+    )
     panels = list(dict.fromkeys(cell.panel for cell in cells))
     n_across, n_down = min(len(panels), _PANELS_ACROSS), -(-len(panels) // _PANELS_ACROSS)
     figure = new_figure(1.4 + 5.4 * n_across, 0.8 + 4 * n_down)
@@ -59,7 +59,7 @@ def draw_heat_map(
                 dark = sign * ((score - low) / (high - low) - 0.5) < 0.05
                 size = min(9.0, 70 / len(costs))
                 axes.text(j, i, f"{score:.4g}", ha="center", va="center", color="w" if dark else INK, fontsize=size)
-        for cell in outlined:
+        for cell in ranked[:1]:
             if cell.panel == panel:
                 x, y = costs.index(cell.C), gammas.index(cell.gamma)
                 axes.bar(x, 1, 1, y - 0.5, fill=False, edgecolor="#d62728", linewidth=2.5, clip_on=False, zorder=3)
@@ -71,8 +71,6 @@ def draw_heat_map(
         axes.set(xlim=(-0.5, len(costs) - 0.5), ylim=(-0.5, len(gammas) - 0.5))
         axes.set_title(shown(panel, 48), loc="left", color=INK)
     figure.colorbar(image, ax=figure.axes, label=metric, extend="max" if lower_is_better else "min", aspect=30)
-    note = (
-        f"Cross-validation on the training rows, not a test. The {'best' if chosen is None else 'choice'} is outlined."
-    )
+    note = "Cross-validation on the training rows, not a test. The best is outlined."
     figure.supxlabel(note, x=0.01, ha="left", fontsize=8.5, color=GREY)
     return render(figure, file_format)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
-from svmkit.arrays import as_numbers
+from svmkit.arrays import as_numbers, in_blocks
 from svmkit.model import Model
 from svmkit.model.overlap import support_rows, training_overlap
 from svmkit.report.drawing import GREY, INK, add_legend, class_colours, shown
@@ -47,8 +47,7 @@ class Points:
 
 def answers(model: Model, X: Array) -> Array:
     """Class indices or values. NumPy is done with a plot's few rows before Numba would have loaded."""
-    step = 2**21 // model.n_scores + 1
-    return np.concatenate([model.decide(model.plain_scores(X[at : at + step])) for at in range(0, len(X), step)])
+    return in_blocks(lambda block: model.decide(model.plain_scores(block)), X, model.n_scores)
 
 
 def model_points(model: Model, X: Array, y: Array | None, limit: int, seed: int) -> Points:

@@ -13,7 +13,7 @@ import svmkit
 from svmkit.alphas import Alphas
 from svmkit.codegen.plan import make_plan
 from svmkit.codegen.plan.agreement import checked_plan
-from svmkit.codegen.plan.grid import snap
+from svmkit.codegen.plan.rounding import snap
 from svmkit.model.decision import count_votes
 from tests.codegen.compiling import SANITIZED, answers
 from tests.codegen.synthetic import KERNELS, PRECISIONS, random_model, wild_rows

@@ -10,9 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import svmkit
+from svmkit.codegen.c_text import c_name, check_name, comment_text, float_literal, initializer, macro_words
 from svmkit.codegen.header import render
-from svmkit.codegen.literals import float_literal, initializer
-from svmkit.codegen.names import c_name, check_name, comment_text, macro_words
 from svmkit.codegen.plan import make_plan
 from svmkit.codegen.plan.tables import prediction_tables
 from tests.codegen.compiling import STRICT, answers, call, calling_everything, run_program

@@ -72,7 +72,7 @@ def test_every_table_keeps_to_its_slot_so_an_outline_bounds_its_plans():
             assert table.values.itemsize <= slots[table.name].most_bytes, table.name
         if model.record.origin == "shrunk" and model.rule != "vote" and model.kernel.name == "rbf":
             n_kept = int(np.bincount(model.alphas.columns).max())
-            outline = Outline.of_small_rbf(model, precision, model.n_vectors, model.n_scores, n_kept)
+            outline = Outline.of_small_rbf(model, precision, model.n_vectors, n_kept)
             for cpu in CHIPS if outline.sparse == Outline.of(plan).sparse else ():
                 assert cost(plan, cpu).most_flash <= outline_cost(outline, None, cpu).most_flash
 

@@ -109,7 +109,7 @@ def test_an_interrupt_stops_every_thread():
 def test_a_processor_with_narrow_vectors_gets_the_same_answers(tmp_path):
     script = """
 import svmkit
-from svmkit.solver.lanes import LANE_BYTES
+from svmkit.solver.numba_hooks import LANE_BYTES
 from tests.optimality import blobs, c_svc_violation
 X, y = blobs(900, 50)
 stages = []

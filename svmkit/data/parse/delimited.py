@@ -12,8 +12,7 @@ from svmkit.data.parse import cells
 from svmkit.data.parse.dialect import COMMENT, Dialect, find_dialect, is_numeric_row, split
 from svmkit.data.parse.lines import CONTINUED, Lines, split_lines
 from svmkit.data.parse.sources import Source
-from svmkit.data.parse.table import Part, Table
-from svmkit.data.parse.words import Words, stack_words
+from svmkit.data.parse.table import Part, Table, Words, stack_words
 from svmkit.errors import SvmkitError
 from svmkit.text import counted, tidy
 from svmkit.types import Array

@@ -5,8 +5,6 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 
-import numpy as np
-
 _BLOCK_CHARACTERS = 2**19
 _LONGEST_CELL = 50  # in lines; a quote that stays open for longer is a stray
 _OPENS_QUOTE = re.compile(r'(?:^|[,;\t])"[^"]*(?:""[^"]*)*$')
@@ -23,7 +21,7 @@ class Lines:
                 closing = text.find('"', end, end + _BLOCK_CHARACTERS)
                 end = end if closing < 0 else self._end_of_line(closing)
             self._offsets.append(end)
-            self._firsts.append(self._firsts[-1] + _count_lines(text[start:end]))
+            self._firsts.append(self._firsts[-1] + text.count("\n", start, end))
         self._last_block: tuple[int, list[str]] = -1, []
         self.count = self._firsts[-1] + (not text.endswith("\n"))
 
@@ -59,11 +57,6 @@ class Lines:
 
     def _block(self, index: int) -> str:
         return self.text[self._offsets[index] : self._offsets[index + 1]]
-
-
-def _count_lines(text: str) -> int:
-    """Several times quicker than `str.count`."""
-    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
 
 
 def split_lines(text: str) -> list[str]:

@@ -12,8 +12,7 @@ from svmkit.data import limits
 from svmkit.data.parse import cells
 from svmkit.data.parse.lines import Lines
 from svmkit.data.parse.sources import Source
-from svmkit.data.parse.table import Part, Table
-from svmkit.data.parse.words import Words
+from svmkit.data.parse.table import Part, Table, Words
 from svmkit.errors import SvmkitError
 from svmkit.text import shown
 

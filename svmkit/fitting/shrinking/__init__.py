@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from svmkit.arrays import as_numbers as as_numbers
 from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import Plan, make_plan
 from svmkit.data.dataset import Dataset, rows_for

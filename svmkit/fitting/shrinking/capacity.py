@@ -24,7 +24,7 @@ class Capacity:
 
 def flash_of(model: Model, capacity: Capacity, cpu: Cpu) -> int:
     """An upper bound for any model of this capacity that is shrunk from `model`."""
-    outline = Outline.of_small_rbf(model, capacity.precision, capacity.n_vectors, count_outputs(model), capacity.n_kept)
+    outline = Outline.of_small_rbf(model, capacity.precision, capacity.n_vectors, capacity.n_kept)
     return outline_cost(outline, model.window, cpu).most_flash
 
 

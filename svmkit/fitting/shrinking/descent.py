@@ -10,6 +10,7 @@ from svmkit.fitting.shrinking.capacity import Capacity
 from svmkit.fitting.shrinking.examples import Examples
 from svmkit.fitting.shrinking.networks import LEAST_EXPONENT, Linear, Radial
 from svmkit.model import Model
+from svmkit.model.decision import rule_for
 from svmkit.model.parts import Record
 from svmkit.types import Array
 
@@ -78,7 +79,7 @@ def fit(
 
     return replace(
         network.into(model, examples),
-        rule="argmax" if model.n_classes > 2 else "value" if model.task == "regress" else "sign",
+        rule=rule_for(model.n_classes, per_class=True),
         record=Record("shrunk", model.record.n_rows, class_weights=model.record.class_weights),
         source_rows=None,
         vector_labels=None,

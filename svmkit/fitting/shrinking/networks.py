@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from svmkit.alphas import Alphas
-from svmkit.codegen.plan.grid import snap
+from svmkit.codegen.plan.rounding import snap
 from svmkit.fitting.shrinking.capacity import Capacity
 from svmkit.fitting.shrinking.examples import Examples
 from svmkit.kernel import Kernel, squared_distances

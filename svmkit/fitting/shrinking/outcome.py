@@ -43,13 +43,8 @@ class Shrunk:
 
     def summary(self) -> dict[str, Any]:
         """Ready for JSON."""
-        names = "changed", "cpu", "metric", "rows", "n_rows", "trained_on_rows", "by_twin"
-        return {
-            **{name: getattr(self, name) for name in names},
-            "before": asdict(self.before),
-            "after": asdict(self.after),
-            "curve": [asdict(point) for point in self.curve],
-        }
+        figures = {"before": asdict(self.before), "after": asdict(self.after), "curve": list(map(asdict, self.curve))}
+        return {name: value for name, value in vars(self).items() if name != "model"} | figures
 
     def lines(self) -> list[str]:
         before, after = self.before, self.after

@@ -1,13 +1,18 @@
-"""Users' text as C identifiers, string literals and comments."""
+"""Users' text and numbers as C: identifiers, literals and comments."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 
+import numpy as np
+
 from svmkit.errors import SvmkitError
+from svmkit.types import Array
 
 _LONGEST_WORD = 32
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
+_LINE = 116
+_SUFFIXES = {"uint32": "u", "int64": "LL"}
 
 
 def c_name(text: str) -> str:
@@ -50,3 +55,31 @@ def comment_text(text: str) -> str:
 def _word(text: str) -> str:
     unaccented = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return "_".join(re.findall(r"[A-Za-z0-9]+", unaccented))
+
+
+def float_literal(value: float) -> str:
+    """The shortest text that reads back as the same float."""
+    return f"{np.float32(value)!s}f"
+
+
+def float_bits(value: float) -> str:
+    return f"0x{int(np.float32(value).view(np.uint32)):08X}u"
+
+
+def initializer(values: Array) -> str:
+    """Indented lines of entries. A row of more than a few entries starts a line of its own."""
+    flat = values.ravel()
+    if flat.dtype.kind == "f":
+        cells = [f"{text}f," for text in flat.astype(str).tolist()]
+    else:
+        suffix = _SUFFIXES.get(flat.dtype.name, "")
+        cells = [f"{value}{suffix}," for value in flat.tolist()]
+    fit = _LINE // (max(map(len, cells)) + 1)
+    row = values[0].size
+    group = row if row > 2 else len(cells)
+    lines = (
+        " ".join(cells[start : min(start + fit, first + group)])
+        for first in range(0, len(cells), group)
+        for start in range(first, first + group, fit)
+    )
+    return "    " + "\n    ".join(lines)
