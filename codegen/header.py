@@ -1,5 +1,6 @@
 """Prints a plan as a C header."""
 
+import json
 import re
 import zlib
 from collections.abc import Iterable, Sequence
@@ -33,6 +34,8 @@ from svmkit.codegen.reference.floating import EXP2_FLOAT, LOG2_E
 from svmkit.codegen.selftest import known_answers
 from svmkit.model import Model
 from svmkit.model.decision import MAX_LOG_ODDS, WINNER_LEAD
+from svmkit.model.description import DESCRIPTION
+from svmkit.model.values import store
 from svmkit.signals.window import TOP_LEVEL
 from svmkit.targets import CHIPS, CORES
 from svmkit.types import Array
@@ -43,13 +46,11 @@ _MOST_DEFINED = 64  # a longer list of constants is packed into an enum, at the 
 
 
 def fingerprint(model: Model) -> int:
-    """`NAME_FINGERPRINT`: 32 bits that tell this model from another, whatever the precision and name."""
-    transform, alphas, kernel = model.transform, model.alphas, model.kernel
-    parts = [model.vectors, alphas.starts, alphas.columns, alphas.values, model.intercepts, *vars(transform).values()]
-    numbers = [np.ravel(part) for part in parts if isinstance(part, np.ndarray)]
-    # Adding zero makes -0.0 into 0.0, as saving a model may.
-    content = (np.concatenate([*numbers, [kernel.gamma, kernel.degree, kernel.coef0]]) + 0.0).astype("<f8").tobytes()
-    return zlib.crc32(content, zlib.crc32(utf8("\n".join([kernel.name, model.rule, *model.class_names]))))
+    """`NAME_FINGERPRINT`: 32 bits that change with anything that changes an answer, but not with precision or name."""
+    keys = "task rule features transform kernel vectors alphas intercepts class_names window? calibration?"
+    arrays = bytearray()
+    described = store(model, DESCRIPTION._replace(kinds={key: DESCRIPTION.kinds[key] for key in keys.split()}), arrays)
+    return zlib.crc32(arrays, zlib.crc32(json.dumps(described).encode()))
 
 
 @overflow_as(TooLargeForFloat)

@@ -25,11 +25,11 @@
  *
  * Bytes for iris_example_predict, estimated for GCC at -Os:
  *     Core               Flash     RAM
- *     cortex-m0plus       4484     111
- *     cortex-m4f          1549      95
- *     rv32imc             5765      95
- *     atmega328p          3029      87
- *     atmega2560          3078      95
+ *     cortex-m0plus       4512     136
+ *     cortex-m4f          1555     248
+ *     rv32imc             5773     188
+ *     atmega328p          3042      81
+ *     atmega2560          3132      77
  */
 
 #ifndef IRIS_EXAMPLE_SVMKIT_H
@@ -46,7 +46,7 @@
 #define IRIS_EXAMPLE_N_SCORES 3
 #define IRIS_EXAMPLE_N_CLASSES 3
 #define IRIS_EXAMPLE_LABEL_SIZE 11 /* the longest label, with its terminator */
-#define IRIS_EXAMPLE_FINGERPRINT 0x316F756AUL /* identifies the model, whatever the precision */
+#define IRIS_EXAMPLE_FINGERPRINT 0x163BC9AEUL /* identifies the model, whatever the precision */
 
 #define IRIS_EXAMPLE_CLASS_SETOSA 0
 #define IRIS_EXAMPLE_CLASS_VERSICOLOR 1
@@ -83,9 +83,22 @@ static inline int iris_example_self_test(void);
 
 typedef unsigned int iris_example_impl_index_t;
 
-/* IRIS_EXAMPLE_IMPL_AT is the address of a table's entry, and IRIS_EXAMPLE_IMPL_READ the entry at an address. */
-#if defined(__AVR__)
-#define IRIS_EXAMPLE_IMPL_FLASH PROGMEM
+/* Where a table goes. Define IRIS_EXAMPLE_TABLE_ATTRIBUTE to choose for yourself. */
+#if defined(IRIS_EXAMPLE_TABLE_ATTRIBUTE)
+#define IRIS_EXAMPLE_IMPL_FLASH(section_name) IRIS_EXAMPLE_TABLE_ATTRIBUTE
+#elif defined(__AVR_HAVE_ELPM__) /* among the code, since other PROGMEM data works only in the first 64 kB */
+#define IRIS_EXAMPLE_IMPL_FLASH(section_name) __attribute__((section(".text.iris_example_" section_name), aligned(2))) /* an odd size would misalign code */
+#elif defined(__AVR__)
+#define IRIS_EXAMPLE_IMPL_FLASH(section_name) PROGMEM
+#elif defined(ESP8266) /* here and on the Teensy 4, plain const data would be copied to RAM */
+#define IRIS_EXAMPLE_IMPL_FLASH(section_name) __attribute__((section(".irom.text.iris_example_" section_name)))
+#elif defined(__IMXRT1062__)
+#define IRIS_EXAMPLE_IMPL_FLASH(section_name) __attribute__((section(".progmem.iris_example_" section_name)))
+#else
+#define IRIS_EXAMPLE_IMPL_FLASH(section_name)
+#endif
+
+#if defined(__AVR__) /* IRIS_EXAMPLE_IMPL_AT is the address of a table's entry, and IRIS_EXAMPLE_IMPL_READ the entry at an address */
 #if defined(__AVR_HAVE_ELPM__) /* more than 64 kB of flash, so a table may lie beyond a pointer's reach */
 typedef uint32_t iris_example_impl_address_t;
 #define IRIS_EXAMPLE_IMPL_AT(table, i) ((__extension__ pgm_get_far_address(table)) + ((uint32_t)(i) * sizeof((table)[0])))
@@ -93,10 +106,21 @@ typedef uint32_t iris_example_impl_address_t;
 #else
 typedef uint16_t iris_example_impl_address_t;
 #define IRIS_EXAMPLE_IMPL_AT(table, i) ((uint16_t)&(table)[(i)])
-#define IRIS_EXAMPLE_IMPL_READ(size, address) pgm_read_##size(address)
+#define IRIS_EXAMPLE_IMPL_READ(size, address) pgm_read_##size((const iris_example_impl_##size##_in_flash *)(uint16_t)(address))
+typedef uint8_t iris_example_impl_byte_in_flash;
+typedef uint16_t iris_example_impl_word_in_flash;
+typedef uint32_t iris_example_impl_dword_in_flash;
+typedef float iris_example_impl_float_in_flash;
 #endif
+#elif defined(ESP8266) /* whose flash can be read only in whole, aligned words */
+static inline uint32_t iris_example_impl_flash_bits(const void *at)
+{
+    typedef uint32_t __attribute__((may_alias)) word_t;
+    return *(const volatile word_t *)((uintptr_t)at & ~(uintptr_t)3u) >> (8u * ((uintptr_t)at & 3u));
+}
+#define IRIS_EXAMPLE_IMPL_ENTRY(type, entry) ((sizeof(type) < 4u) ? (type)iris_example_impl_flash_bits(&(entry)) : *(const volatile type *)&(entry))
 #else
-#define IRIS_EXAMPLE_IMPL_FLASH
+#define IRIS_EXAMPLE_IMPL_ENTRY(type, entry) (entry)
 #endif
 
 #if defined(IRIS_EXAMPLE_SHARED_TABLES) || defined(IRIS_EXAMPLE_DEFINE_TABLES)
@@ -104,20 +128,21 @@ typedef uint16_t iris_example_impl_address_t;
 #if defined(__cplusplus)
 extern "C" {
 #endif
-extern const float iris_example_impl_centre_table[] IRIS_EXAMPLE_IMPL_FLASH;
-extern const float iris_example_impl_scale_table[] IRIS_EXAMPLE_IMPL_FLASH;
-extern const float iris_example_impl_vector_table[] IRIS_EXAMPLE_IMPL_FLASH;
-extern const float iris_example_impl_offset_table[] IRIS_EXAMPLE_IMPL_FLASH;
-extern const float iris_example_impl_intercept_table[] IRIS_EXAMPLE_IMPL_FLASH;
-extern const float iris_example_impl_coefficient_table[] IRIS_EXAMPLE_IMPL_FLASH;
-extern const float iris_example_impl_lowest_table[] IRIS_EXAMPLE_IMPL_FLASH;
-extern const float iris_example_impl_highest_table[] IRIS_EXAMPLE_IMPL_FLASH;
-extern const uint8_t iris_example_impl_label_byte_table[] IRIS_EXAMPLE_IMPL_FLASH;
-extern const uint8_t iris_example_impl_label_start_table[] IRIS_EXAMPLE_IMPL_FLASH;
-extern const float iris_example_impl_test_reading_table[] IRIS_EXAMPLE_IMPL_FLASH;
-extern const float iris_example_impl_test_slack_table[] IRIS_EXAMPLE_IMPL_FLASH;
-extern const float iris_example_impl_test_score_table[] IRIS_EXAMPLE_IMPL_FLASH;
-extern const uint8_t iris_example_impl_test_class_table[] IRIS_EXAMPLE_IMPL_FLASH;
+extern const float iris_example_impl_centre_table[];
+extern const float iris_example_impl_fill_table[];
+extern const float iris_example_impl_scale_table[];
+extern const float iris_example_impl_vector_table[];
+extern const float iris_example_impl_offset_table[];
+extern const float iris_example_impl_intercept_table[];
+extern const float iris_example_impl_coefficient_table[];
+extern const float iris_example_impl_lowest_table[];
+extern const float iris_example_impl_highest_table[];
+extern const uint8_t iris_example_impl_label_byte_table[];
+extern const uint8_t iris_example_impl_label_start_table[];
+extern const float iris_example_impl_test_reading_table[];
+extern const float iris_example_impl_test_slack_table[];
+extern const float iris_example_impl_test_score_table[];
+extern const uint8_t iris_example_impl_test_class_table[];
 #if defined(__cplusplus)
 }
 #endif
@@ -128,17 +153,22 @@ extern const uint8_t iris_example_impl_test_class_table[] IRIS_EXAMPLE_IMPL_FLAS
 #if !defined(IRIS_EXAMPLE_SHARED_TABLES) || defined(IRIS_EXAMPLE_DEFINE_TABLES)
 
 /* Subtracted from each reading. */
-IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_centre_table[4] IRIS_EXAMPLE_IMPL_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_centre_table[4] IRIS_EXAMPLE_IMPL_FLASH("centre") = {
     6.1f, 3.0f, 4.8f, 1.55f,
 };
 
+/* What stands in for NaN: the training mean. */
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_fill_table[4] IRIS_EXAMPLE_IMPL_FLASH("fill") = {
+    5.8733335f, 3.0990477f, 3.7666667f, 1.1933334f,
+};
+
 /* The scaler and gamma in one factor. */
-IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_scale_table[4] IRIS_EXAMPLE_IMPL_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_scale_table[4] IRIS_EXAMPLE_IMPL_FLASH("scale") = {
     0.47819418f, 0.8807078f, 0.21784872f, 0.5099779f,
 };
 
 /* A row for each vector. */
-IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_vector_table[120] IRIS_EXAMPLE_IMPL_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_vector_table[120] IRIS_EXAMPLE_IMPL_FLASH("vector") = {
     1.1476659f, 0.8807078f, 0.1307093f, -0.15299343f,
     -0.76511073f, -0.17614156f, -0.04356966f, 0.05099775f,
     -0.38255543f, -0.35228312f, -0.13070916f, -0.4589802f,
@@ -172,7 +202,7 @@ IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_vector_table[120] IRIS_EXAMPLE_I
 };
 
 /* The part of each vector's kernel argument that does not depend on the readings. */
-IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_offset_table[30] IRIS_EXAMPLE_IMPL_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_offset_table[30] IRIS_EXAMPLE_IMPL_FLASH("offset") = {
     0.53331876f, 0.15522984f, 0.12454994f, 1.3630143f, 2.4176242f, 0.50901574f, 0.5012489f, 0.080079734f,
     1.2112141f, 0.09568438f, 0.014082785f, 1.0412853f, 0.14951834f, 0.049567398f, 0.056427475f, 0.016729426f,
     0.20418312f, 0.14892577f, 0.32479855f, 1.236652f, 0.09007117f, 0.3195681f, 0.045094058f, 0.06784603f,
@@ -180,12 +210,12 @@ IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_offset_table[30] IRIS_EXAMPLE_IM
 };
 
 /* Where each sum starts. */
-IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_intercept_table[3] IRIS_EXAMPLE_IMPL_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_intercept_table[3] IRIS_EXAMPLE_IMPL_FLASH("intercept") = {
     -0.01203187f, -0.12691054f, -0.12090244f,
 };
 
 /* Each vector's coefficient in each score. */
-IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_coefficient_table[90] IRIS_EXAMPLE_IMPL_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_coefficient_table[90] IRIS_EXAMPLE_IMPL_FLASH("coefficient") = {
     0.0f, -1.3402232f, -4.5635147f,
     0.0f, 0.0f, 10.0f,
     0.0f, 0.0f, -8.694386f,
@@ -219,47 +249,47 @@ IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_coefficient_table[90] IRIS_EXAMP
 };
 
 /* The lowest plausible reading of each feature. */
-IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_lowest_table[4] IRIS_EXAMPLE_IMPL_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_lowest_table[4] IRIS_EXAMPLE_IMPL_FLASH("lowest") = {
     0.9f, -0.4f, -4.7f, -2.3f,
 };
 
 /* The highest. */
-IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_highest_table[4] IRIS_EXAMPLE_IMPL_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_highest_table[4] IRIS_EXAMPLE_IMPL_FLASH("highest") = {
     11.1f, 6.8f, 12.4f, 4.9f,
 };
 
 /* The labels in UTF-8, each ended by 0. */
-IRIS_EXAMPLE_IMPL_TABLE uint8_t iris_example_impl_label_byte_table[28] IRIS_EXAMPLE_IMPL_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE uint8_t iris_example_impl_label_byte_table[28] IRIS_EXAMPLE_IMPL_FLASH("label_byte") = {
     115, 101, 116, 111, 115, 97, 0, 118, 101, 114, 115, 105, 99, 111, 108, 111, 114, 0, 118, 105, 114, 103, 105,
     110, 105, 99, 97, 0,
 };
 
 /* Where each begins. */
-IRIS_EXAMPLE_IMPL_TABLE uint8_t iris_example_impl_label_start_table[3] IRIS_EXAMPLE_IMPL_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE uint8_t iris_example_impl_label_start_table[3] IRIS_EXAMPLE_IMPL_FLASH("label_start") = {
     0, 7, 18,
 };
 
 /* The self-test's rows. */
-IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_test_reading_table[12] IRIS_EXAMPLE_IMPL_FLASH = {
-    6.0335946f, 3.232026f, 4.5671897f, 1.5328103f,
-    5.578776f, 4.157552f, 1.5173178f, 0.36536455f,
-    6.411942f, 3.2304463f, 5.2304463f, 2.0456693f,
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_test_reading_table[12] IRIS_EXAMPLE_IMPL_FLASH("test_reading") = {
+    5.7336545f, 3.0336545f, 4.1346173f, 1.5227573f,
+    5.0123787f, 3.08665f, 1.5876215f, 0.2247571f,
+    6.367974f, 3.2656207f, 5.2656207f, 2.098431f,
 };
 
 /* How far rounding may move each row's scores. */
-IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_test_slack_table[3] IRIS_EXAMPLE_IMPL_FLASH = {
-    0.003279706f, 0.003716113f, 0.0034261823f,
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_test_slack_table[3] IRIS_EXAMPLE_IMPL_FLASH("test_slack") = {
+    0.0033295006f, 0.0049736775f, 0.003507357f,
 };
 
 /* Their scores. */
-IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_test_score_table[9] IRIS_EXAMPLE_IMPL_FLASH = {
-    -1.1592624f, -0.66544193f, 1.1222733f,
-    1.1394652f, 1.114493f, 2.3497214f,
-    -1.3224654f, -1.042842f, -1.2744974f,
+IRIS_EXAMPLE_IMPL_TABLE float iris_example_impl_test_score_table[9] IRIS_EXAMPLE_IMPL_FLASH("test_score") = {
+    -1.20325f, -0.6383827f, 1.0905204f,
+    1.0719825f, 1.0515915f, 3.4208243f,
+    -1.3017222f, -1.0390832f, -1.4229845f,
 };
 
 /* Their classes. */
-IRIS_EXAMPLE_IMPL_TABLE uint8_t iris_example_impl_test_class_table[3] IRIS_EXAMPLE_IMPL_FLASH = {
+IRIS_EXAMPLE_IMPL_TABLE uint8_t iris_example_impl_test_class_table[3] IRIS_EXAMPLE_IMPL_FLASH("test_class") = {
     1, 0, 2,
 };
 
@@ -269,6 +299,8 @@ IRIS_EXAMPLE_IMPL_TABLE uint8_t iris_example_impl_test_class_table[3] IRIS_EXAMP
 #if defined(__AVR__)
 static inline float iris_example_impl_centre(iris_example_impl_index_t i)
     { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_centre_table, i)); }
+static inline float iris_example_impl_fill(iris_example_impl_index_t i)
+    { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_fill_table, i)); }
 static inline float iris_example_impl_scale(iris_example_impl_index_t i)
     { return (float)IRIS_EXAMPLE_IMPL_READ(float, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_scale_table, i)); }
 static inline float iris_example_impl_vector(iris_example_impl_index_t i)
@@ -297,20 +329,21 @@ static inline uint8_t iris_example_impl_test_class(iris_example_impl_index_t i)
     { return (uint8_t)IRIS_EXAMPLE_IMPL_READ(byte, IRIS_EXAMPLE_IMPL_AT(iris_example_impl_test_class_table, i)); }
 static inline iris_example_impl_address_t iris_example_impl_vector_address(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_AT(iris_example_impl_vector_table, i); }
 #else
-static inline float iris_example_impl_centre(iris_example_impl_index_t i) { return iris_example_impl_centre_table[i]; }
-static inline float iris_example_impl_scale(iris_example_impl_index_t i) { return iris_example_impl_scale_table[i]; }
-static inline float iris_example_impl_vector(iris_example_impl_index_t i) { return iris_example_impl_vector_table[i]; }
-static inline float iris_example_impl_offset(iris_example_impl_index_t i) { return iris_example_impl_offset_table[i]; }
-static inline float iris_example_impl_intercept(iris_example_impl_index_t i) { return iris_example_impl_intercept_table[i]; }
-static inline float iris_example_impl_coefficient(iris_example_impl_index_t i) { return iris_example_impl_coefficient_table[i]; }
-static inline float iris_example_impl_lowest(iris_example_impl_index_t i) { return iris_example_impl_lowest_table[i]; }
-static inline float iris_example_impl_highest(iris_example_impl_index_t i) { return iris_example_impl_highest_table[i]; }
-static inline uint8_t iris_example_impl_label_byte(iris_example_impl_index_t i) { return iris_example_impl_label_byte_table[i]; }
-static inline uint8_t iris_example_impl_label_start(iris_example_impl_index_t i) { return iris_example_impl_label_start_table[i]; }
-static inline float iris_example_impl_test_reading(iris_example_impl_index_t i) { return iris_example_impl_test_reading_table[i]; }
-static inline float iris_example_impl_test_slack(iris_example_impl_index_t i) { return iris_example_impl_test_slack_table[i]; }
-static inline float iris_example_impl_test_score(iris_example_impl_index_t i) { return iris_example_impl_test_score_table[i]; }
-static inline uint8_t iris_example_impl_test_class(iris_example_impl_index_t i) { return iris_example_impl_test_class_table[i]; }
+static inline float iris_example_impl_centre(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(float, iris_example_impl_centre_table[i]); }
+static inline float iris_example_impl_fill(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(float, iris_example_impl_fill_table[i]); }
+static inline float iris_example_impl_scale(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(float, iris_example_impl_scale_table[i]); }
+static inline float iris_example_impl_vector(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(float, iris_example_impl_vector_table[i]); }
+static inline float iris_example_impl_offset(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(float, iris_example_impl_offset_table[i]); }
+static inline float iris_example_impl_intercept(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(float, iris_example_impl_intercept_table[i]); }
+static inline float iris_example_impl_coefficient(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(float, iris_example_impl_coefficient_table[i]); }
+static inline float iris_example_impl_lowest(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(float, iris_example_impl_lowest_table[i]); }
+static inline float iris_example_impl_highest(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(float, iris_example_impl_highest_table[i]); }
+static inline uint8_t iris_example_impl_label_byte(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(uint8_t, iris_example_impl_label_byte_table[i]); }
+static inline uint8_t iris_example_impl_label_start(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(uint8_t, iris_example_impl_label_start_table[i]); }
+static inline float iris_example_impl_test_reading(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(float, iris_example_impl_test_reading_table[i]); }
+static inline float iris_example_impl_test_slack(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(float, iris_example_impl_test_slack_table[i]); }
+static inline float iris_example_impl_test_score(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(float, iris_example_impl_test_score_table[i]); }
+static inline uint8_t iris_example_impl_test_class(iris_example_impl_index_t i) { return IRIS_EXAMPLE_IMPL_ENTRY(uint8_t, iris_example_impl_test_class_table[i]); }
 #endif
 
 /* ---- Arithmetic ---- */
@@ -385,13 +418,14 @@ typedef struct {
     float energy; /* |z|^2 */
 } iris_example_impl_point_t;
 
-/* Reading j from its centre. It saturates, so that nothing after it can overflow or be NaN. */
-static inline float iris_example_impl_centred(iris_example_impl_index_t j, float reading)
+/* Reading j from its centre, with the training mean for NaN. It saturates, so that nothing after it can overflow. */
+static inline float iris_example_impl_tamed(iris_example_impl_index_t j, float reading)
 {
     const float limit = 4.79219e+14f;
     float value = reading;
     if (iris_example_impl_magnitude(reading) > iris_example_impl_bits(limit)) {
-        value = (iris_example_impl_bits(reading) <= IRIS_EXAMPLE_IMPL_INFINITY) ? limit : -limit;
+        const float end = iris_example_impl_from_bits(iris_example_impl_bits(limit) | (iris_example_impl_bits(reading) & IRIS_EXAMPLE_IMPL_SIGN));
+        value = (iris_example_impl_magnitude(reading) > IRIS_EXAMPLE_IMPL_INFINITY) ? iris_example_impl_fill(j) : end;
     }
     return value - iris_example_impl_centre(j);
 }
@@ -400,7 +434,7 @@ static inline void iris_example_impl_load(const float *x, iris_example_impl_poin
 {
     float energy = 0.0f;
     for (iris_example_impl_index_t j = 0u; j < IRIS_EXAMPLE_IMPL_N_DIMENSIONS; j++) {
-        point->z[j] = iris_example_impl_centred(j, x[j]) * iris_example_impl_scale(j);
+        point->z[j] = iris_example_impl_tamed(j, x[j]) * iris_example_impl_scale(j);
         energy += point->z[j] * point->z[j];
     }
     point->energy = energy;
@@ -566,6 +600,9 @@ static inline uint32_t iris_example_impl_checksum(void)
         total = iris_example_impl_mixed(total, iris_example_impl_bits(iris_example_impl_centre(i)));
     }
     for (iris_example_impl_index_t i = first; i < 4u; i++) {
+        total = iris_example_impl_mixed(total, iris_example_impl_bits(iris_example_impl_fill(i)));
+    }
+    for (iris_example_impl_index_t i = first; i < 4u; i++) {
         total = iris_example_impl_mixed(total, iris_example_impl_bits(iris_example_impl_scale(i)));
     }
     for (iris_example_impl_index_t i = first; i < 120u; i++) {
@@ -601,7 +638,7 @@ static inline int iris_example_self_test(void)
     volatile float *readings = x; /* or the copy would become a call to the C library */
     float scores[IRIS_EXAMPLE_N_SCORES];
     int passed = 0;
-    if (iris_example_impl_checksum() == 0xC16CB46Cu) {
+    if (iris_example_impl_checksum() == 0x012AAAA4u) {
         passed = 1;
     }
     for (iris_example_impl_index_t row = 0u; (row < 3u) && (passed != 0); row++) {

@@ -62,3 +62,10 @@ def in_blocks(function: Callable[[Array], Array], rows: Array, width: int = 0, l
     if len(rows) <= step:
         return function(rows)
     return np.concatenate([function(rows[start : start + step]) for start in range(0, len(rows), step)])
+
+
+def rank_in_class(classes: Array) -> Array:
+    """For each row, how many earlier rows are of its class."""
+    order, ranks = np.argsort(classes, kind="stable"), np.empty(len(classes), np.intp)
+    ranks[order] = np.arange(len(classes)) - np.searchsorted(classes[order], classes[order])
+    return ranks

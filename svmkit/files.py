@@ -10,6 +10,11 @@ from typing import BinaryIO
 
 from svmkit.errors import SvmkitError
 
+# Written into files so that a later command can tell svmkit's output from the user's own work.
+MODEL_MAGIC = b"SVMK\r\n\x1a\n"
+IMAGE_MARK = "Drawn by svmkit"
+LIBSVM_MARK = " \t"  # these files allow no comment, but LIBSVM skips blanks, and never writes these
+
 
 def draft_beside(target: Path) -> Path:
     """A new name in the same folder, from which a rename cannot be left half done."""

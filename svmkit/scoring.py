@@ -56,3 +56,8 @@ def class_totals(truth: Array, predicted: Array, weights: Array | None, size: in
     hit = truth == predicted
     right = np.bincount(truth[hit], None if weights is None else weights[hit], size)
     return right, np.bincount(truth, weights, size), np.bincount(predicted, weights, size)
+
+
+def has_rare_class(totals: Array) -> bool:
+    """Given each class's rows. Accuracy hardly sees a class with under a tenth of the rows of the largest."""
+    return bool(10 * totals[totals > 0].min() < totals.max())

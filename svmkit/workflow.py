@@ -25,6 +25,7 @@ from svmkit.fitting.validation import N_FOLDS
 from svmkit.model import Model
 from svmkit.report.metrics import evaluate
 from svmkit.types import Array, Progress, no_progress
+from svmkit.wild import wild_cells
 
 if TYPE_CHECKING:
     from svmkit.fitting.shrinking.outcome import Shrunk
@@ -102,6 +103,10 @@ def _split(data: Dataset, options: Options, holdout: float | None) -> tuple[Arra
         return rows, others
     part = data.take(rows)
     kept, held = Splitter.of(data.task, part.X, part.y, part.groups, options.seed).holdout(holdout)
+    if data.task == "regress" and part.y is not None and options.tames:
+        # A wild target would swamp the test's figures. Among the training rows it is left out, and reported.
+        wild = wild_cells(part.y[:, None])[0]
+        kept, held = np.union1d(kept, wild), np.setdiff1d(held, wild)
     return rows[kept], np.union1d(rows[held], others)
 
 

@@ -4,7 +4,7 @@ from svmkit.codegen.plan.outline import Outline
 from svmkit.signals.features import FEATURES
 from svmkit.signals.window import Window
 
-_OPTIONS = ("wide", "long_sums", "sparse", "lazy", "projects", "fills", "clips", "novelty", "direct")
+_OPTIONS = ("wide", "long_sums", "sparse", "lazy", "projects", "fills", "clips", "novelty", "direct", "rescales")
 
 
 def family(outline: Outline) -> str:

@@ -19,6 +19,7 @@ from svmkit.types import Array, Precision
 # Ten times what a plan aims for: a header is refused only if it is plainly wrong.
 _MOST_ERROR = {"classify": 0.05, "novelty": 0.05, "regress": 0.02}  # see `relative_error`
 _MOST_CHANGED = 0.01  # the share of labels, near-ties aside
+_MOST_CHANGED_OF_A_CLASS = 0.05  # or a rare class could be lost whole; one row may always be chance
 _NEAR_TIE = 0.02  # of a typical margin
 _FALLBACKS: tuple[Precision, ...] = ("int16", "float")
 
@@ -36,12 +37,16 @@ def measure(model: Model, rows: Array, scores: Array) -> Agreement:
     """Compare a header's scores with the model's."""
     wanted = model.plain_scores(rows)
     errors = np.abs(scores - wanted)
+    if (plausible := model.in_range(rows)).any():  # a wild row's label counts, but its score may be of any size
+        errors = errors[plausible]
     same, acceptable = None, relative_error(model, wanted, scores) <= _MOST_ERROR[model.task]
     if model.rule != "value":
         answers = model.decide(wanted)
         changed = model.decide(scores) != answers
         clear = np.abs(margins(model, wanted, answers)) > _NEAR_TIE * typical_margin(model, wanted)
         same, acceptable = int((~changed).sum()), acceptable and (changed & clear).mean() <= _MOST_CHANGED
+        lost = np.bincount(answers, changed & clear)
+        acceptable = acceptable and bool((lost <= np.maximum(_MOST_CHANGED_OF_A_CLASS * np.bincount(answers), 1)).all())
     return Agreement(len(rows), same, float(errors.max()), float(errors.mean()), bool(acceptable))
 
 
@@ -74,10 +79,8 @@ def _rows(model: Model, data: Any) -> Array:
             return np.where(model.features.whole, np.rint(rows), rows)
         return rows
     rows = model.rows(data)
-    # The header fills only the gaps that training had, so other rows have no right answer to compare with.
-    rows = rows[(np.isfinite(rows) | (np.isnan(rows) & model.features.had_gaps)).all(axis=1)]
     if not len(rows):
-        raise SvmkitError("the data has no complete row to check the header on: give other rows, or none")
+        raise SvmkitError("the data has no rows to check the header on: give other rows, or none")
     return rows
 
 

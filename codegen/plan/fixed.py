@@ -20,6 +20,7 @@ from svmkit.targets import Target
 from svmkit.types import Array
 
 TABLE_BITS = {"size": 5, "speed": 6}  # of the exponential's table, whose error is then 2^-14 or 2^-16
+_WIDE_LINEAR_STEPS = 2**20 - 1  # which leaves a 32-bit reading room to be 2,000 times further out
 _HEADROOM = 256  # 32-bit scores from 64-bit sums saturate at this multiple of the largest score seen
 _POLY_RANGE_BITS = 30  # a polynomial saturates this far above its typical value
 # Both leave room for what is known only after rounding. The bound that they aim at is checked again then.
@@ -48,7 +49,7 @@ def fixed_plan(model: Model, recipe: Recipe, largest_score: float, input_shift: 
     if linear is None:
         return _KernelBuilder(model, recipe, input_shift).plan(largest_score)
     weights, intercepts = linear
-    mean, limit = inner_mean(model), 2**30 - 1 if recipe.wide else 2**15 - 1
+    mean, limit = inner_mean(model), _WIDE_LINEAR_STEPS if recipe.wide else 2**15 - 1
     inputs = choose_inputs(model, mean, plausible_span(model, mean), limit, input_shift)
     intercepts = intercepts + weights @ (inputs.origin - mean)
     weights = weights * inputs.step
@@ -88,8 +89,8 @@ def _choose_sums(
         whole = rounded(np.ldexp(values, scale))
     seen = max(min(bound, _HEADROOM * largest_score), -2 * broken, 2.0**-60)
     output_shift = min(max(shift - floor_log2(INT32_MAX / seen), 0), 62) if bits == 64 else 0
-    # A score of 1 to 31 bits must become a normal float.
-    if not -96 <= shift - output_shift <= 126 or scale - shift > 62:
+    # A score of 1 to 31 bits must become a normal float, even once it is doubled 20 times.
+    if not -76 <= shift - output_shift <= 126 or scale - shift > 62:
         raise DoesNotFit
     fixed_intercepts = rounded(np.ldexp(intercepts, shift))
     return whole, Sums(bits, shift, scale - shift, fixed_intercepts, math.floor(broken * 2.0**shift), output_shift)
@@ -114,6 +115,12 @@ class _KernelBuilder:
         measured = self.terms.vectors[model.n_classes * terms.lazy : self.n_near]
         self.steps, self.on_grid = choose_steps(measured, self.levels)
         self.central = central
+        if recipe.target.goal == "size":
+            # With the mean as its centre, a header needs no table to fill a missing reading from.
+            mean = model.transform.apply(model.transform.mean[None])
+            steps, on_grid = choose_steps(np.vstack([measured, mean]), self.levels)
+            if on_grid or recipe.target.precision == "int16":
+                self.steps, self.on_grid, self.central, self.centre = steps, on_grid, mean[0], inner_mean(model)
         self.gain_shift = 30 if recipe.wide else 15
 
     def plan(self, largest_score: float) -> FixedPlan:
@@ -201,8 +208,17 @@ class _KernelBuilder:
         limit = (2**24 if projects else 2**30 - 1) if wide else 32767 if projects else 65535
         inputs = choose_inputs(self.model, self.centre, span, limit, self.input_shift)
         per_step = (scales.T * inputs.step).T
+        # A reading that is huge beside its spread has coarse steps. Fewer of them then cover the kernel's reach.
+        coarse = 0 if wide or projects else min(floor_log2(max(np.abs(per_step).max(), 0.5)) + 1, 8)
+        if coarse:
+            inputs = choose_inputs(self.model, self.centre, span, limit >> coarse, self.input_shift)
+            per_step = scales * inputs.step
         most = min(INT32_MAX, 2**61 // (limit * len(scales) ** projects)) if wide else 32767
-        shift = min(max(floor_log2(most / max(np.abs(per_step).max(), 2.0**-30)), 1), 60) if wide or projects else 15
+        shift = (
+            min(max(floor_log2(most / max(np.abs(per_step).max(), 2.0**-30)), 1), 60)
+            if wide or projects
+            else 15 - coarse
+        )
         whole = rounded(np.clip(np.ldexp(per_step, shift), -most, most))
         if projects:
             return inputs, whole, shift, np.ones(scales.shape[1])
@@ -218,7 +234,7 @@ class _KernelBuilder:
         gains = rounded(np.minimum(np.ceil(steps / full_gain * 2**self.gain_shift), 2**self.gain_shift))
         steps = gains * full_gain / 2**self.gain_shift
         codes = rounded(vectors / steps)
-        zeros = -codes[: self.n_near].min(axis=0)
+        zeros = -codes[: self.n_near].min(axis=0, initial=0)
         codes += zeros
         codes[: self.n_near] = np.minimum(codes[: self.n_near], self.levels)
         return gains, zeros, codes, steps

@@ -36,7 +36,7 @@ def choose_inputs(model: Model, centre: Array, span: Array, limit: int, input_sh
     low, high = np.full(len(fine), -limit), np.full(len(fine), limit)
     if transform.clip_low is not None and transform.clip_high is not None:
         low, high = steps(transform.clip_low), steps(transform.clip_high)
-    fills = np.where(model.features.had_gaps, np.clip(steps(transform.mean), low, high), low)
+    fills = np.clip(steps(transform.mean), low, high) * (model.task != "novelty")
     whole_shifts = np.minimum(0, rounded(np.floor(np.log2(2**30 / largest))))
     if model.window is None:
         shifts = _pinned(model, np.where(model.features.whole, whole_shifts, fine), input_shift)

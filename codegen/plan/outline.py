@@ -25,8 +25,9 @@ class Outline:
     n_scores: int
     n_classes: int
     novelty: bool
-    fills: bool
     clips: bool
+    fills: bool = False  # the training mean, which stands in for NaN, is not the centre, so it needs a table
+    rescales: bool = False  # a linear fixed-point model, which follows a reading beyond its steps by coarsening them
     projects: bool = False
     n_vectors: int = 0
     n_coefficients: int = 0  # that are not 0
@@ -45,15 +46,16 @@ class Outline:
     def of(cls, plan: Plan) -> "Outline":
         outline = _bare(plan.model, plan.precision)
         if isinstance(plan, FixedPlan):
-            outline = replace(outline, wide=plan.wide, long_sums=plan.sums.bits == 64)
+            outline = replace(outline, wide=plan.wide, long_sums=plan.sums.bits == 64, rescales=plan.rescales)
+            outline = replace(outline, fills=bool(plan.inputs.fills.any()))
             if plan.kernel is not None:
                 outline = replace(outline, n_outliers=plan.kernel.n_outliers, table_bits=plan.kernel.table_bits)
         elif plan.kernel is None:
             # GCC writes a tiny sum out in full. It then turns x + -c into x - c, and links a routine to subtract.
             hides = outline.n_scores == 1 and outline.n_features <= 4 and bool(plan.intercepts[0] < 0)
-            outline = replace(outline, direct=plan.centres is None, hides_intercept=hides)
+            outline = replace(outline, direct=plan.centres is None, fills=plan.centres is None, hides_intercept=hides)
         else:
-            outline = replace(outline, differences=plan.kernel.offsets is None)
+            outline = replace(outline, differences=plan.kernel.offsets is None, fills=not outline.novelty)
         if plan.kernel is None:
             return outline
         terms, speed, d = plan.kernel.terms, plan.target.goal == "speed", outline.dimensions
@@ -73,7 +75,7 @@ class Outline:
         """For an RBF model that is yet to be fitted to `model`'s inputs, with `n_kept` coefficients a vector."""
         rule = rule_for(model.n_classes, per_class=True)
         outline = replace(_bare(model, precision), rule=rule, n_scores=count_scores(rule, model.n_classes))
-        outline = replace(outline, table_bits=TABLE_BITS["size"])
+        outline = replace(outline, table_bits=TABLE_BITS["size"], fills=not (outline.fixed or outline.novelty))
         outline = outline._with_vectors(model, "rbf", n_vectors, n_vectors * n_kept)
         return replace(outline, sparse=outline._saves_by_listing(outline.number_bytes))
 
@@ -145,7 +147,6 @@ def _bare(model: Model, precision: Precision) -> Outline:
         *(precision, "linear", model.rule, model.n_features, model.transform.n_outputs, model.n_scores),
         n_classes=model.n_classes,
         novelty=model.task == "novelty",
-        fills=bool(model.features.had_gaps.any()),
         clips=model.transform.clip_low is not None,
     )
 

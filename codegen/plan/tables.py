@@ -68,7 +68,7 @@ def table_slots(o: Outline) -> dict[str, Slot]:
     slots = {
         "fine": Slot(d * o.fixed, 1, "Inside, a reading counts steps of 2^-fine."),
         "centre": Slot(d * (not o.direct), 4, f"Subtracted from each reading.{unit}"),
-        "fill": Slot(d * o.fills, 4, f"What stands in for NaN: the training mean, where training had gaps.{unit}"),
+        "fill": Slot(d * o.fills, 4, f"What stands in for NaN: the training mean.{unit}"),
         "clip_low": Slot(d * o.clips, 4, f"Readings are raised to this.{unit}"),
         "clip_high": Slot(d * o.clips, 4, "And lowered to this."),
         "weight": Slot(
@@ -132,8 +132,12 @@ def other_tables(plan: Plan) -> Iterator[CTable]:
 
 def _float_values(plan: FloatPlan) -> dict[str, Any]:
     transform, kernel = plan.model.transform, plan.kernel
-    fills = np.where(plan.model.features.had_gaps, transform.mean, -plan.largest_reading)
-    values = {"centre": plan.centres, "fill": fills, "clip_low": transform.clip_low, "clip_high": transform.clip_high}
+    values = {
+        "centre": plan.centres,
+        "fill": transform.mean,
+        "clip_low": transform.clip_low,
+        "clip_high": transform.clip_high,
+    }
     if kernel is not None:
         values |= {"scale": kernel.scales, "vector": kernel.terms.vectors, "offset": kernel.offsets}
     return values | {"weight": plan.weights, "intercept": plan.intercepts}

@@ -14,6 +14,7 @@ from svmkit.codegen.reference.integers import (
     exp2_q16,
     exp2_q30,
     power_q30,
+    rescale,
     shift_round,
     tanh_q30,
     to_float,
@@ -77,6 +78,11 @@ class FixedPlan:
         return self.target.precision
 
     @property
+    def rescales(self) -> bool:
+        """A linear score follows a reading however far it goes, unless the model clips it."""
+        return self.kernel is None and self.model.transform.clip_low is None
+
+    @property
     def score_exponent(self) -> int:
         """The exponent field of a score whose top bit is bit 31, less 1 since that bit carries into it."""
         return TOP_BIT_EXPONENT - self.score_shift
@@ -90,32 +96,39 @@ class FixedPlan:
         return self.inputs.to_fixed(self.model.rows(X), self.inputs.shifts).astype(np.int32)
 
     def scores(self, X: Array) -> Array:
-        return to_float(self._outputs(self._float_sums(X)), self.score_shift)
+        sums, halvings = self._float_sums(X)
+        return to_float(self._outputs(sums), self.score_shift - halvings)
 
     def predict(self, X: Array) -> Array:
-        return self.scores(X)[:, 0] if self.model.rule == "value" else self.model.decide(self._float_sums(X))
+        return self.scores(X)[:, 0] if self.model.rule == "value" else self.model.decide(self._float_sums(X)[0])
 
     def scores_fixed(self, Q: Array) -> Array:
-        return self._outputs(self._fixed_sums(Q))
+        sums, halvings = self._fixed_sums(Q)
+        return rescale(self._outputs(sums), halvings)
 
     def predict_fixed(self, Q: Array) -> Array:
-        return self.scores_fixed(Q)[:, 0] if self.model.rule == "value" else self.model.decide(self._fixed_sums(Q))
+        return self.scores_fixed(Q)[:, 0] if self.model.rule == "value" else self.model.decide(self._fixed_sums(Q)[0])
 
     def _outputs(self, sums: Array) -> Array:
         return np.asarray(np.clip(sums >> self.sums.output_shift, -INT32_MAX, INT32_MAX))
 
-    def _float_sums(self, X: Array) -> Array:
+    def _float_sums(self, X: Array) -> tuple[Array, Array]:
         return self._all_sums(self.inputs.to_fixed(self.model.rows(X), self.inputs.fine))
 
-    def _fixed_sums(self, Q: Array) -> Array:
+    def _fixed_sums(self, Q: Array) -> tuple[Array, Array]:
         return self._all_sums(self.inputs.refine(np.asarray(Q, np.int64).reshape(-1, self.model.n_features)))
 
-    def _all_sums(self, readings: Array) -> Array:
+    def _all_sums(self, readings: Array) -> tuple[Array, Array]:
+        """The sums, and how often each row's are halved."""
+        if self.rescales:
+            steps, halvings = self.inputs.coarsened(readings)
+        else:
+            steps, halvings = self.inputs.steps(readings), np.zeros((len(readings), 1), np.int64)
         width = 0 if self.kernel is None else len(self.kernel.offsets)
-        sums = in_blocks(self._totals, self.inputs.steps(readings), width, 16) + self.sums.intercepts
+        sums = in_blocks(self._totals, steps, width, 16) + (self.sums.intercepts >> halvings)
         if self.model.task == "novelty":
-            sums[(readings == MISSING).any(axis=1)] = self.sums.broken
-        return np.asarray(sums)
+            sums = np.where((readings == MISSING).any(axis=1, keepdims=True), self.sums.broken >> halvings, sums)
+        return sums, halvings
 
     def _totals(self, steps: Array) -> Array:
         shift = self.sums.term_shift

@@ -68,12 +68,10 @@ class FloatPlan:
     def _scores(self, X: Array) -> Array:
         model, transform = self.model, self.model.transform
         broken = ~np.isfinite(X).all(axis=1) & (model.task == "novelty")
-        if self.centres is not None:
-            X = np.where(np.isnan(X), np.where(model.features.had_gaps, transform.mean, -np.inf), X)
-            X = np.clip(X, -self.largest_reading, self.largest_reading)
-            if transform.clip_low is not None:
-                X = np.clip(X, transform.clip_low, transform.clip_high)
-            X = X.astype(np.float32) - self.centres
+        X = np.clip(np.where(np.isnan(X), transform.mean, X), -self.largest_reading, self.largest_reading)
+        if transform.clip_low is not None:
+            X = np.clip(X, transform.clip_low, transform.clip_high)
+        X = X.astype(np.float32) if self.centres is None else X.astype(np.float32) - self.centres
         sums = X @ self.weights.T if self.weights is not None else self._kernel_sums(X)
         scores: Array = (sums + self.intercepts).astype(np.float64)
         scores[broken] = model.non_finite_score

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from svmkit.codegen.reference.integers import MISSING, rescale
+from svmkit.codegen.reference.integers import HALVINGS_A_TURN, MISSING, rescale
 from svmkit.types import Array
 
 InputShift: TypeAlias = int | Mapping[str, int] | None  # for every feature, or by name
@@ -45,6 +45,15 @@ class Inputs:
 
     def refine(self, Q: Array) -> Array:
         return np.where(Q == MISSING, MISSING, rescale(Q, self.fine - self.shifts))
+
+    def coarsened(self, readings: Array) -> tuple[Array, Array]:
+        """Steps that do not saturate, and as a column, how often each row's were halved to stay within the limit."""
+        halvings = np.zeros((len(readings), 1), np.int64)
+        while True:
+            steps = np.where(readings == MISSING, 0, (readings >> halvings) - (self.centres >> halvings))
+            if not (beyond := (np.abs(steps) > self.limit).any(axis=1)).any():
+                return steps, halvings
+            halvings[beyond] += HALVINGS_A_TURN
 
     def steps(self, readings: Array) -> Array:
         return np.where(readings == MISSING, self.fills, np.clip(readings - self.centres, self.low, self.high))

@@ -11,6 +11,7 @@ INT32_MAX = 2**31 - 1
 MISSING = -(2**31)  # stands for NaN among fixed-point readings
 ONE = 2**30  # 1.0, where kernel values have 30 fraction bits
 TOP_BIT_EXPONENT = 127 + 30  # float's exponent field for 2^30
+HALVINGS_A_TURN = 4  # when a linear model coarsens its steps: six turns at most, and 11 bits left at least
 NARROW_REACH, WIDE_REACH = 18, 32  # from this t on, 2^-t rounds to 0 in 16 bits and in 30
 
 # 2^-f on [0, 1] to within 1e-10, lowest power first.
@@ -51,7 +52,7 @@ def rescale(values: Array, shifts: Array) -> Array:
     return rounded(np.copysign(magnitudes, values))
 
 
-def to_float(values: Array, shift: int) -> Array:
+def to_float(values: Array, shift: int | Array) -> Array:
     """values / 2^shift, cut to float's 24 bits."""
     fraction, exponent = np.frexp(values.astype(np.float64))
     return np.asarray(np.ldexp(np.trunc(fraction * 2**24), exponent - 24 - shift))

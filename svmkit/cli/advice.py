@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from svmkit.fitting.options import as_flags
+from svmkit.fitting.threshold import DEFAULT_FALSE_ALARM
 from svmkit.text import counted, number, percent
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ _SAMPLED_ROWS = 500
 def search_lines(searched: "Searched | None") -> list[str]:
     if searched is None:
         return []
-    chosen = as_flags(searched.setting.as_options())
+    chosen = as_flags(searched.as_options())
     folds = "stretches, as they look like a time series" if searched.in_order else "folds"
     score = f"RMSE {number(searched.score)}"
     if searched.metric != "rmse":
@@ -34,6 +35,14 @@ def warnings(full: "FullModel") -> list[str]:
     """Signs that the model is not what the user wants, each with what to change."""
     model, problem, record = full.model, full.problem, full.model.record
     lines = []
+    if wild := problem.wild:
+        lines.append(
+            f"Set aside {counted(len(wild), 'wild value')}, such as {number(wild[0].value)} in {wild[0].name}. "
+            "A reading takes its feature's median, and a target's row is left out. If they are real, give --keep-wild."
+        )
+    if full.false_alarm is not None:
+        remedy = "record more rows" if record.n_rows < 1 / DEFAULT_FALSE_ALARM else "lower --gamma, or leave it out"
+        lines.append(f"Expect {percent(full.false_alarm)} of new normal rows to be flagged: {remedy}.")
     if not record.converged:
         remedy = "scale the features, lower -C, --gamma or --degree, or raise --max-iter"
         lines.append(

@@ -2,11 +2,14 @@
 
 import atexit
 import gc
+import signal
 import sys
+from collections import Counter
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from svmkit import __version__
 from svmkit.cli import eval, explain, export, flash, import_, info, plot, predict, shrink, train, tune, verify
@@ -21,8 +24,19 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Typer would keep the last of an option's values, and drop the others without a word."""
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and isinstance(option, TyperOption) and not (option.multiple or option.is_flag):
+                ctx.fail(f"{option.opts[0]} takes one value, and was given {count}")
+        return super().parse_args(ctx, args)
+
+
 for module in (train, tune, predict, eval, info, explain, plot, shrink, export, verify, flash, import_):
-    app.command(module.__name__.rpartition(".")[2].rstrip("_"))(with_groups_spread(module.command))
+    app.command(module.__name__.rpartition(".")[2].rstrip("_"), cls=_Command)(with_groups_spread(module.command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -60,6 +74,10 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     escape_what_cannot_be_shown()
+    # As for Ctrl-C, the stack unwinds, which removes temporary files. `nohup` has set SIGHUP to be ignored.
+    for stop in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
+        if signal.getsignal(stop) == signal.SIG_DFL:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="svmkit", standalone_mode=False))
     except typer.TyperException as error:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from svmkit.cli import options
+from svmkit.cli import output_kinds as kinds
 from svmkit.cli.console import notice, say, say_table
 from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
@@ -41,6 +42,7 @@ def command(
     range_file: Annotated[
         Path | None, value("FILE", "With --target libsvm: where svm-scale's ranges go.", "--range")
     ] = None,
+    force: options.Force = False,
 ) -> None:
     """Write a model as a C header, a package or a LIBSVM model.
 
@@ -48,6 +50,7 @@ def command(
     svmkit export model.svmk --precision int8 -o gesture.h
     svmkit export model.svmk --target arduino -o gesture.zip
     """
+    from svmkit.interop.libsvm import save_libsvm, usual_range_path
     from svmkit.model import load
 
     package, ending = target in ("arduino", "cmake"), output.suffix.lower()
@@ -55,18 +58,18 @@ def command(
         raise SvmkitError(f"--target {target} writes one file, not a .zip: give --target arduino or cmake")
     if ending == ".h" and package:
         raise SvmkitError(f"--target {target} writes a folder or a .zip: name one, or give --target c for {output}")
-    folder = package and ending != ".zip"
-    check_outputs({"-o": output, "--range": range_file}, model_file, *(data or ()), folder=folder)
+    if range_file and target != "libsvm":
+        raise SvmkitError("--range is for --target libsvm: leave it out")
+    range_file = range_file or (usual_range_path(output) if target == "libsvm" else None)
+    kind = {"c": kinds.HEADER, "libsvm": kinds.LIBSVM_MODEL}.get(target, kinds.PACKAGE if ending == ".zip" else None)
+    outputs = {"-o": (output, kind), "--range": (range_file, kinds.LIBSVM_RANGES)}
+    check_outputs(outputs, model_file, *(data or ()), force=force)
     model = load(model_file)
     if target == "libsvm":
-        from svmkit.interop.libsvm import save_libsvm
-
         if precision or name or input_shift or data:
             raise SvmkitError("--precision, --name, --input-shift and --data are for C: leave them out for libsvm")
         say(*save_libsvm(model, output, range_file))
         return
-    if range_file:
-        raise SvmkitError("--range is for --target libsvm: leave it out")
 
     from svmkit.codegen.c_text import c_name, check_name
     from svmkit.codegen.header import render
@@ -90,7 +93,7 @@ def command(
     else:
         from svmkit.device.packages import write_package
 
-        next_step = write_package(output, target, header, plan, name)
+        next_step = write_package(output, target, header, plan, name, force=force)
     say(f"Wrote {output} in {plan.precision}. {next_step}")
     _say_sizes(plan)
     _say_agreement(agreement, "rows of the data" if data else "rows made from the model's own (--data checks yours)")

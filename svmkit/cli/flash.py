@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from svmkit.cli import options
+from svmkit.cli import output_kinds as kinds
 from svmkit.cli.console import progress_bar, say
 from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
@@ -26,6 +27,7 @@ def command(
     precision: Annotated[
         Precision | None, Option(help="Default: the one that the model remembers, else the highest that fits.")
     ] = None,
+    force: options.Force = False,
 ) -> None:
     """Put a model on a board, to answer over the serial port.
 
@@ -48,7 +50,7 @@ def command(
         output = output or Path(model_file.name).with_suffix(".hex")
     if (port is None) == (output is None):
         raise SvmkitError("give either --port PORT to upload, or -o FILE to build without uploading")
-    check_outputs({"-o": output}, model_file)
+    check_outputs({"-o": (output, kinds.FIRMWARE)}, model_file, force=force)
 
     firmware = build_firmware(load(model_file), board, precision)
     say(

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from svmkit.cli import options
+from svmkit.cli import output_kinds as kinds
 from svmkit.cli.console import notice, say
 from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
@@ -25,6 +26,7 @@ def command(
     features: Annotated[
         int | None, Option(min=1, metavar="N", help="The number of features, if the last ones are 0 in every vector.")
     ] = None,
+    force: options.Force = False,
 ) -> None:
     """Convert a LIBSVM model to a .svmk model.
 
@@ -33,7 +35,7 @@ def command(
     """
     from svmkit.interop.libsvm import load_libsvm
 
-    check_outputs({"-o": output}, file, ranges, data, model=True)
+    check_outputs({"-o": (output, kinds.MODEL)}, file, ranges, data, force=force)
     model = load_libsvm(file, ranges, n_features=features)
     if data is not None:
         from svmkit.data.reading import read_training

@@ -41,6 +41,7 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .svmk model file."
 Data = Annotated[list[str], Argument(metavar="DATA", help="Tables, logs, workbooks or folders; - is standard input.")]
 Group = Annotated[str | None, value("COLUMN", "Keep rows that share this column's value on one side of every split.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Seed for every random choice.")]
+Force = Annotated[bool, Option("--force", help="Replace an output file that svmkit did not write.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 Keep = Annotated[
@@ -94,7 +95,8 @@ class Fitting:
     classes: Annotated[str | None, value("A,B", "Keep only these classes, in this order.")] = None
     positive: Annotated[str | None, value("CLASS", "Train this class against all the others.")] = None
     class_weight: Annotated[
-        list[str] | None, value("balanced|CLASS=W", "Weigh the classes, such as fault=10,ok=1.")
+        list[str] | None,
+        value("balanced|none|CLASS=W", "Weigh the classes, as in fault=10,ok=1. Default: balanced if one is rare."),
     ] = None
     multiclass: Annotated[
         Literal["ovo", "ovr"], Option(help="A score for each pair of classes, or for each class.")
@@ -106,6 +108,7 @@ class Fitting:
     drop_outliers: Annotated[
         float | None, value("SIGMA", "Leave out training rows with a feature this far from its mean.")
     ] = None
+    keep_wild: Annotated[bool, Option("--keep-wild", help="Train on wild values too, where a few lie far out.")] = False
     tol: Annotated[float, value("X", "Stop when no optimality condition is violated by this much.")] = 1e-3
     max_iter: Annotated[int | None, value("N", "Most solver steps for each sub-problem.")] = None
     max_time: Annotated[float | None, value("SECONDS", "Stop the solver after this long.")] = None

@@ -1,8 +1,10 @@
 """Refusing, before any work, an output that cannot be written or that would destroy something."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from svmkit.cli.output_kinds import MODEL, Kind
 from svmkit.errors import SvmkitError
 from svmkit.files import draft_beside
 
@@ -11,11 +13,11 @@ _NOT_MODELS = (".h", ".hpp", ".c", ".cpp", ".ino", ".hex", ".csv", ".tsv", ".xls
 
 
 def check_outputs(
-    outputs: Mapping[str, Path | None], *inputs: Path | str | None, model: bool = False, folder: bool = False
+    outputs: Mapping[str, tuple[Path | None, Kind | None]], *inputs: Path | str | None, force: bool
 ) -> None:
-    """`outputs` has each option's file. `model` says that -o is to be a model, and `folder` that it is a folder."""
+    """`outputs` has each option's file and what is to go in it. A folder has no kind."""
     taken: dict[Path, str] = {}
-    for option, path in outputs.items():
+    for option, (path, kind) in outputs.items():
         if path is None:
             continue
         if (other := taken.setdefault(path.resolve(), option)) != option:
@@ -23,9 +25,15 @@ def check_outputs(
         if str(path) == "-":
             raise SvmkitError(f"{option} cannot write to standard output: give a file's name")
         _check_not_an_input(path, inputs)
-        _check_ending(option, path, model and option == "-o")
-        if not (folder and option == "-o"):
-            _check_writable(option, path)
+        _check_ending(option, path, kind is MODEL)
+        if kind is None:
+            continue
+        _check_writable(option, path)
+        if not force and path.is_file() and path.stat().st_size and not kind.is_ours(path):
+            raise SvmkitError(
+                f"{path} is not {kind.title} that svmkit wrote, and would be lost: give {option} another file, "
+                "or add --force"
+            )
 
 
 def _check_not_an_input(path: Path, inputs: tuple[Path | str | None, ...]) -> None:
@@ -33,7 +41,10 @@ def _check_not_an_input(path: Path, inputs: tuple[Path | str | None, ...]) -> No
         return
     from svmkit.data.parse.sources import expand
 
-    if any(path.samefile(file) for source in inputs if source and source != "-" for file in expand(str(source))):
+    files = [file for source in inputs if source and source != "-" for file in expand(str(source))]
+    if any(map(path.samefile, files)) or (
+        "-" in inputs and path.is_file() and os.path.samestat(path.stat(), os.fstat(0))
+    ):
         raise SvmkitError(f"{path} is also an input: choose another output file")
 
 

@@ -31,9 +31,9 @@ def refuse_models(data: Sequence[str], remedy: str) -> None:
 
 
 def class_weights(texts: Sequence[str] | None) -> str | dict[str, float] | None:
-    if not texts or list(texts) == ["balanced"]:
+    if not texts or list(texts) in (["balanced"], ["none"]):
         return texts[0] if texts else None
     pairs = [item.rpartition("=") for item in items(*texts)]
     if not all(name for name, _, _ in pairs):
-        raise SvmkitError("--class-weight takes balanced, or CLASS=WEIGHT pairs such as fault=10,ok=1")
+        raise SvmkitError("--class-weight takes balanced, none, or CLASS=WEIGHT pairs such as fault=10,ok=1")
     return {name: number(weight, "--class-weight") for name, _, weight in pairs}

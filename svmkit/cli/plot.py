@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from svmkit.cli import options
+from svmkit.cli import output_kinds as kinds
 from svmkit.cli.console import notice, say, say_json, say_table
 from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
@@ -42,6 +43,7 @@ def command(
     features: options.WindowFeatures = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
+    force: options.Force = False,
 ) -> None:
     """Draw the data, or a model's boundary or confusion matrix.
 
@@ -50,7 +52,7 @@ def command(
     svmkit plot data.csv --model model.svmk --kind boundary -o boundary.png
     """
     refuse_models(data, "to draw its answers, give --model")
-    check_outputs({"-o": output}, model_file, *data)
+    check_outputs({"-o": (output, kinds.IMAGE)}, model_file, *data, force=force)
     if kind != "tsne" and model_file is None:
         raise SvmkitError(f"--kind {kind} shows a model's answers: give --model MODEL")
     if (perplexity is not None and kind != "tsne") or (axis and kind != "boundary"):

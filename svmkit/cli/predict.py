@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from svmkit.cli import options
+from svmkit.cli import output_kinds as kinds
 from svmkit.cli.console import notice, progress_bar, say_csv
 from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
@@ -22,6 +23,7 @@ def command(
     probability: Annotated[bool, Option("--probability", help="Add a column for each class's probability.")] = False,
     files: options.Files,
     hop: options.Hop = None,
+    force: options.Force = False,
 ) -> None:
     """Write a model's answer for each row, as CSV.
 
@@ -37,7 +39,7 @@ def command(
     from svmkit.report.wording import out_of_range
 
     output = None if str(output) == "-" else output
-    check_outputs({"-o": output}, model_file, *data)
+    check_outputs({"-o": (output, kinds.PREDICTIONS)}, model_file, *data, force=force)
     model = load(model_file)
     if probability and model.calibration is None:
         raise SvmkitError(f"{model_file} has no probabilities: train a classifier with --probability")

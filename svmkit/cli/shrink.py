@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from svmkit.cli import options
+from svmkit.cli import output_kinds as kinds
 from svmkit.cli.console import notice, progress_bar, say, say_json, say_table
 from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
@@ -31,6 +32,7 @@ def command(
     weight: options.Weight = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
+    force: options.Force = False,
 ) -> None:
     """Make a model fit a chip, with far fewer vectors.
 
@@ -51,7 +53,7 @@ def command(
         raise SvmkitError("name the file for the small model with -o")
     if output is not None and not limited:
         raise SvmkitError("say how far to shrink with one of --flash, --vectors and --max-loss")
-    check_outputs({"-o": output, "--plot": plot}, model_file, test, *data, model=True)
+    check_outputs({"-o": (output, kinds.MODEL), "--plot": (plot, kinds.IMAGE)}, model_file, test, *data, force=force)
     if plot is not None:
         from svmkit.report.drawing import image_format
         from svmkit.report.flash_plot import draw_flash_plot

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from svmkit.cli import options, parsing
+from svmkit.cli import output_kinds as kinds
 from svmkit.cli.console import notice, progress_bar, say, say_json
 from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
@@ -40,7 +41,7 @@ def command(
         value("X", "Larger fits the rows more closely. Give neither -C nor --gamma to search for both.", "-C"),
     ] = None,
     gamma: Annotated[
-        str | None, value("X|scale|auto|variance|median", "Larger gives each vector a shorter reach.")
+        str | None, value("X|scale|auto|variance|median|quartile", "Larger gives each vector a shorter reach.")
     ] = None,
     degree: Annotated[int, value("N", "The power in the poly kernel.")] = 3,
     nu: Annotated[
@@ -59,6 +60,7 @@ def command(
     ] = None,
     fitting: options.Fitting,
     as_json: options.Json = False,
+    force: options.Force = False,
 ) -> None:
     """Fit a model to a table or to recordings, and save it.
 
@@ -72,7 +74,7 @@ def command(
     if test is not None and holdout is not None:
         raise SvmkitError("--test and --holdout are two ways to get test rows: give one")
     parsing.refuse_models(data, "to write it, give -o")
-    check_outputs({"-o": output, "--report": report}, test, *data, model=True)
+    check_outputs({"-o": (output, kinds.MODEL), "--report": (report, kinds.REPORT)}, test, *data, force=force)
 
     from svmkit import workflow
     from svmkit.data.reading import read_training

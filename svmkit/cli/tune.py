@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from svmkit.cli import options, parsing
+from svmkit.cli import output_kinds as kinds
 from svmkit.cli.console import notice, progress_bar, say, say_json, say_table
 from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
@@ -32,7 +33,9 @@ def command(
     scales: Annotated[
         list[str] | None, value("A,B", "Scalings to try: standard, minmax, robust or none.", "--scale")
     ] = None,
-    metric: Annotated[str | None, value("NAME", "accuracy, balanced_accuracy, f1 or auc; or rmse, mae or r2.")] = None,
+    metric: Annotated[
+        str | None, value("NAME", "accuracy (balanced_accuracy if a class is rare), f1 or auc; or rmse, mae or r2.")
+    ] = None,
     folds: Annotated[int, value("N", "Folds in each cross-validation.")] = 5,
     repeats: Annotated[int, value("N", "Cross-validations, each with another split.")] = 1,
     plot: Annotated[Path | None, value("IMAGE", "Draw the scores as a heat map.")] = None,
@@ -40,6 +43,7 @@ def command(
     files: options.TrainingFiles,
     fitting: options.Fitting,
     as_json: options.Json = False,
+    force: options.Force = False,
 ) -> None:
     """Cross-validate every combination of the settings given.
 
@@ -51,7 +55,7 @@ def command(
     from svmkit.data.reading import read_training
     from svmkit.report.csv_text import csv_blocks
 
-    check_outputs({"-o": output, "--plot": plot}, *data)
+    check_outputs({"-o": (output, kinds.TUNING), "--plot": (plot, kinds.IMAGE)}, *data, force=force)
     if plot is not None:
         from svmkit.report.drawing import image_format
 

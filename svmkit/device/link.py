@@ -139,8 +139,8 @@ def connect(name: str) -> Iterator[Link]:
 def _cannot_open(name: str, error: Exception) -> str:
     from serial.tools.list_ports import comports
 
-    code = getattr(error, "errno", None)
-    # Windows reports a port in use as PermissionError, and pyserial passes that on as text alone.
+    # On Windows pyserial passes the cause on as text alone. A port in use is a PermissionError there.
+    code = errno.ENOENT if "FileNotFoundError" in str(error) else getattr(error, "errno", None)
     if code in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
         return f"{name} is busy: close the serial monitor or other program that has it open"
     if code == errno.EACCES:

@@ -22,6 +22,17 @@ PackageKind = Literal["arduino", "cmake"]
 # Lists what was written to a folder, so that a later export can tell its own files from the user's.
 _MANIFEST = ".svmkit-files"
 
+# A package's folder comes first on the include path, so NAME.h or NAME_serial.h would hide a header of that name from
+# the whole program. These are C's and POSIX's, what C libraries and board cores include, and CMake's own targets.
+_TAKEN_NAMES = """
+    assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp signal stdalign stdarg stdatomic
+    stdbit stdbool stddef stdint stdio stdlib stdnoreturn string tgmath threads time uchar wchar wctype
+    dirent fcntl malloc memory poll pthread reent regex sched search semaphore strings termios unistd
+    alloca endian features ieeefp newlib picolibc syslimits
+    arduino binary client eeprom new print server spi stream udp usb variant wire wiring pico sdkconfig
+    all clean help install main
+"""
+
 # Per kind: each file's place, and its template. None is the header.
 _LAYOUTS: dict[PackageKind, dict[str, str | None]] = {
     "arduino": {
@@ -43,14 +54,18 @@ _LAYOUTS: dict[PackageKind, dict[str, str | None]] = {
 }
 
 
-def write_package(path: str | os.PathLike[str], kind: PackageKind, header: str, plan: Plan, name: str) -> str:
+def write_package(
+    path: str | os.PathLike[str], kind: PackageKind, header: str, plan: Plan, name: str, *, force: bool = False
+) -> str:
     """Write a folder, or an archive if `path` ends in .zip. Returns a line on how to use it."""
+    if name.lower() in _TAKEN_NAMES.split():
+        raise SvmkitError(f"a package called {name} would hide the toolchain's own: give --name {name}_model")
     path, files = Path(path), package_files(kind, header, plan, name)
     archive = path.suffix.lower() == ".zip"
     if archive:
         _write_zip(path, name, files)
     else:
-        _write_folder(path, files)
+        _write_folder(path, files, force)
     if kind == "cmake":
         return (
             f"Add the folder with add_subdirectory() and link to {name}, or put it in an ESP-IDF project's components."
@@ -103,8 +118,8 @@ def _write_zip(path: Path, name: str, files: dict[str, str]) -> None:
             archive.writestr(entry, text, zipfile.ZIP_DEFLATED)
 
 
-def _write_folder(folder: Path, files: dict[str, str]) -> None:
-    """Replace or remove only files that an earlier export wrote and that nobody has changed since."""
+def _write_folder(folder: Path, files: dict[str, str], force: bool) -> None:
+    """Unless forced, replace or remove only files that an earlier export wrote and that nobody has changed since."""
     digests = {place: _digest(text.encode()) for place, text in files.items()}
     try:
         unchanged = _unchanged_files(folder)
@@ -112,9 +127,9 @@ def _write_folder(folder: Path, files: dict[str, str]) -> None:
             path = folder / place
             if any(parent.exists() and not parent.is_dir() for parent in path.parents):
                 raise SvmkitError(f"cannot write {path}: a file is in the way; give a folder, or a name ending in .zip")
-            if path.exists() and place not in unchanged and _digest(path.read_bytes()) != digest:
+            if not force and path.exists() and place not in unchanged and _digest(path.read_bytes()) != digest:
                 raise SvmkitError(
-                    f"{path} has been edited, or is not svmkit's, and would be lost: move it, or choose another folder"
+                    f"{path} has been edited, or is not svmkit's, and would be lost: give another folder, or --force"
                 )
         for place, text in files.items():
             (folder / place).parent.mkdir(parents=True, exist_ok=True)

@@ -14,6 +14,7 @@ from svmkit.solver.runner import Limits
 from svmkit.types import Array, Rule
 
 _NEWTON_STEPS = 40
+_SMALL_LOG_ODDS = 4.0
 _LEAST_SLOPE = 1e-3  # per deviation of the score; a score that says nothing must still not be read backwards
 
 
@@ -72,3 +73,19 @@ def _sigmoid(scores: Array, weights: Array, n_first: int) -> tuple[float, float]
             break
     slope, offset = line if line[0] > _LEAST_SLOPE else prior
     return float(slope / unit), float(offset)
+
+
+def fit_temperature(rule: Rule, scores: Array, wanted: Array) -> Calibration:
+    """For scores that were fitted as log-odds already: the one slope that gives these probabilities most nearly.
+
+    With a score for each class, the offset keeps every odds small. The weights are then a softmax of the scores.
+    """
+    top, count = float(np.quantile(scores.max(axis=1), 0.9)) * (rule == "argmax"), scores.shape[1]
+
+    def with_slope(slope: float) -> Calibration:
+        return Calibration(np.full(count, slope), np.full(count, -slope * top - _SMALL_LOG_ODDS * (rule == "argmax")))
+
+    def loss(calibration: Calibration) -> float:
+        return float(-(wanted * np.log(calibration.probabilities(rule, scores, wanted.shape[1]))).sum())
+
+    return min(map(with_slope, np.geomspace(0.05, 20, 128) / (scores.std() or 1.0)), key=loss)

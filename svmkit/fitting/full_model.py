@@ -1,5 +1,6 @@
 """The full-sized model: search for its settings, fit it, and learn its probabilities or threshold."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from svmkit.data.dataset import Dataset
@@ -22,20 +23,26 @@ class FullModel(NamedTuple):
     problem: Problem
     searched: Searched | None
     out_of_time: bool
+    false_alarm: float | None  # the share of new normal rows that will be flagged, if it is above the default
 
 
 def fit_full_model(data: Dataset, options: Options, progress: Progress = no_progress) -> FullModel:
     limits, search_limits = limits_for(options, progress), limits_for(options, progress, _SEARCH_SHARE)
     with single_threaded_blas():
         problem = make_problem(data, options)
-        setting, searched = given_setting(problem, options), None
+        setting, searched, false_alarm = given_setting(problem, options), None, None
         free = setting.penalty.C is not None or setting.kernel not in ("linear", None)
         if options.C is None and options.gamma is None and problem.task != "novelty" and free:
             searched = search(problem, options, search_limits)
-        setting = searched.setting if searched else setting
+        if searched:
+            setting, options = (
+                searched.setting,
+                replace(options, class_weight="balanced") if searched.balanced else options,
+            )
         model = fit_model(problem, setting, options, limits)
         if options.probability:
             model = calibrated(model, problem, setting, options, limits)
         if problem.task == "novelty" and (options.false_alarm is not None or options.nu is None):
-            model = with_threshold(model, problem, setting, options, limits)
-    return FullModel(with_schema(model, data), problem, searched, bool(limits.signal[0] or search_limits.signal[0]))
+            model, false_alarm = with_threshold(model, problem, setting, options, limits)
+    out_of_time = bool(limits.signal[0] or search_limits.signal[0])
+    return FullModel(with_schema(model, data), problem, searched, out_of_time, false_alarm)

@@ -17,6 +17,7 @@ from svmkit.fitting.problem import Problem, make_problem
 from svmkit.fitting.search import C_VALUES, OCTAVES
 from svmkit.fitting.settings import Setting, given_setting, limits_for
 from svmkit.fitting.validation import Fold, Sweep, Trial, make_folds, run_sweeps, sweeps_for
+from svmkit.scoring import has_rare_class
 from svmkit.solver.threads import single_threaded_blas
 from svmkit.types import Array, KernelName, Progress, no_progress
 
@@ -65,6 +66,11 @@ def cross_validate(
     progress: Progress,
 ) -> list[Tuned]:
     problem = make_problem(data, fixed)
+    added = {}
+    if problem.task == "classify" and has_rare_class(problem.class_totals):
+        metric = metric or "balanced_accuracy"
+        if fixed.class_weight is None and metric == "balanced_accuracy":
+            fixed, added = replace(fixed, class_weight="balanced"), {"class_weight": "balanced"}
     metric = _checked_metric(problem, fixed, metric)
     if folds < 2 or repeats < 1:
         raise SvmkitError("--folds must be at least 2, and --repeats at least 1")
@@ -97,7 +103,7 @@ def cross_validate(
             found[setting].append((METRICS[problem.task][metric](truth, trial.answers, row_weights), trial))
     if any(len(scored) < len(splits) for scored in found.values()):
         raise SvmkitError("time ran out before the grid was done: raise --max-time, or use a smaller grid")
-    tuned = [_summary(setting, metric, scored) for setting, scored in found.items()]
+    tuned = [_summary(setting.as_options() | added, metric, scored) for setting, scored in found.items()]
     sign = 1 if metric in LOWER_IS_BETTER else -1
     return sorted(tuned, key=lambda result: (round(sign * result.score, 12), result.n_vectors))
 
@@ -123,14 +129,12 @@ def _setting(problem: Problem, options: Options) -> Setting:
     return replace(setting, gamma=1.0) if setting.kernel == "linear" else setting
 
 
-def _summary(setting: Setting, metric: str, scored: list[tuple[float, Trial]]) -> Tuned:
+def _summary(options: dict[str, Any], metric: str, scored: list[tuple[float, Trial]]) -> Tuned:
     scores = tuple(score for score, _ in scored if not math.isnan(score))
     if not scores:
         raise SvmkitError(f"no fold is large enough to give {metric}: use fewer --folds")
     vectors, converged = np.mean([trial.n_vectors for _, trial in scored]), all(trial.converged for _, trial in scored)
-    return Tuned(
-        setting.as_options(), metric, scores, float(np.mean(scores)), float(np.std(scores)), float(vectors), converged
-    )
+    return Tuned(options, metric, scores, float(np.mean(scores)), float(np.std(scores)), float(vectors), converged)
 
 
 def _run_on_cluster(

@@ -95,7 +95,7 @@ class Fitter:
         column_of = np.zeros(n, np.intp)
         column_of[support] = np.arange(len(support))
         alphas = Alphas(np.searchsorted(scores, np.arange(n_scores + 1)), column_of[rows], values, len(support))
-        factors = self.problem.class_factors(self.options) if self.options.class_weight is not None else ()
+        factors = self.problem.class_factors(self.options) if self.options.class_weight not in (None, "none") else ()
         record = Record(
             origin="trained",
             n_rows=n,

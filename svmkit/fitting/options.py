@@ -11,7 +11,7 @@ from svmkit.model.consistency import MAX_DEGREE
 from svmkit.targets import DEFAULT_CHIP, check_chip, parse_size
 from svmkit.types import Array, Cpu, KernelName, Scale, Task
 
-GAMMA_RULES = ("scale", "auto", "variance", "median")
+GAMMA_RULES = ("scale", "auto", "variance", "median", "quartile")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,9 +30,10 @@ class Options:
     pca: int | None = None
     whiten: bool = False
     drop_outliers: float | None = None
+    keep_wild: bool = False
 
     multiclass: Literal["ovo", "ovr"] = "ovo"
-    class_weight: Literal["balanced"] | Mapping[Any, float] | None = None
+    class_weight: Literal["balanced", "none"] | Mapping[Any, float] | None = None
     classes: Sequence[Any] | None = None
     positive: Any = None
     normal: Any = None
@@ -60,7 +61,7 @@ class Options:
         elif self.gamma is not None:
             self._number("gamma", "0 or more", lambda x: 0 <= x < math.inf)
         if not isinstance(self.class_weight, Mapping):
-            self._choice("class_weight", None, "balanced", also="a weight for each class, or ")
+            self._choice("class_weight", None, "balanced", "none", also="a weight for each class, or ")
         for name in ("C", "max_time"):
             self._number(name, "above 0", lambda x: x > 0)
         for name in ("tol", "cache_mb", "clip", "drop_outliers"):
@@ -88,6 +89,11 @@ class Options:
             raise SvmkitError(
                 "a precomputed kernel has no features to scale, clip, project, filter or shrink: leave those out"
             )
+
+    @property
+    def tames(self) -> bool:
+        """Unscaled rows go to the solver just as they are, as they would to LIBSVM."""
+        return not self.keep_wild and self.scale != "none"
 
     def check_for(self, task: Task) -> None:
         """Refuse what this task would silently ignore."""

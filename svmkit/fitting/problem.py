@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,12 @@ from svmkit.fitting.splits import Splitter
 from svmkit.model.labels import NOVELTY_CLASSES, LabelIndex
 from svmkit.model.transform import fit_transform
 from svmkit.types import Array, Task
+from svmkit.wild import wild_cells, with_medians
+
+
+class Wild(NamedTuple):
+    name: str
+    value: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +35,7 @@ class Problem:
     classes: Array
     class_weights: Array | None = None  # the user's own, per class
     positive: Any = None  # the label that means the first class, where every other label means the second
+    wild: tuple[Wild, ...] = ()  # the values that were set aside
 
     @property
     def n_classes(self) -> int:
@@ -48,10 +55,14 @@ class Problem:
             self, X=self.X[rows], y=self.y[rows], weights=self.weights[rows], groups=groups, origins=self.origins[rows]
         )
 
+    @property
+    def class_totals(self) -> Array:
+        return np.bincount(self.y, self.weights, self.n_classes)
+
     def class_factors(self, options: Options) -> Array:
         """Each class's weight, with `balanced` worked out on these rows."""
         if options.class_weight == "balanced":
-            totals = np.bincount(self.y, self.weights, self.n_classes)
+            totals = self.class_totals
             return np.asarray(totals.sum() / (self.n_classes * np.where(totals > 0, totals, np.inf)))
         return np.ones(self.n_classes) if self.class_weights is None else self.class_weights
 
@@ -84,8 +95,11 @@ def make_problem(data: Dataset, options: Options) -> Problem:
         raise SvmkitError("every row that is left has weight 0: check the weights")
     if not problem.weights.all():
         problem = problem.take(np.flatnonzero(problem.weights))
+    raw = problem
+    if options.tames:
+        problem = _tamed(problem)
     if options.drop_outliers is not None:
-        problem = _without_outliers(problem, options.drop_outliers)
+        problem = _without_outliers(problem, raw.X[np.isin(raw.origins, problem.origins)], options.drop_outliers)
     return _with_present_classes(problem) if task == "classify" else problem
 
 
@@ -178,8 +192,19 @@ def _with_present_classes(problem: Problem) -> Problem:
     return replace(problem, y=y, classes=problem.classes[present], class_weights=class_weights)
 
 
-def _without_outliers(problem: Problem, sigma: float) -> Problem:
-    deviations = fit_transform(problem.X, "standard", weights=problem.weights).apply(problem.X)
+def _tamed(problem: Problem) -> Problem:
+    """A wild reading takes its feature's median, and a row with a wild target is left out."""
+    wild = []
+    if problem.task == "regress" and len(bad := wild_cells(problem.y[:, None])[0]):
+        wild += [Wild("the target", float(problem.y[row])) for row in bad]
+        problem = problem.take(np.delete(np.arange(len(problem.y)), bad))
+    X, cells = problem.X, wild_cells(problem.X, problem.y if problem.task == "classify" else None)
+    wild += [Wild(problem.feature_names[c], float(X[r, c])) for r, c in zip(*cells, strict=True)]
+    return replace(problem, X=with_medians(X, *cells), wild=tuple(wild))
+
+
+def _without_outliers(problem: Problem, raw: Array, sigma: float) -> Problem:
+    deviations = fit_transform(problem.X, "standard", weights=problem.weights).apply(raw)
     kept = np.flatnonzero((np.abs(deviations) <= sigma).all(axis=1))
     if not len(kept):
         raise SvmkitError(f"--drop-outliers {sigma:g} would drop every row: use a larger value, such as 4")

@@ -11,10 +11,13 @@ import numpy as np
 from svmkit.fitting.machines import target_spread
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import Problem
-from svmkit.fitting.settings import EPSILON_SHARE, Setting, given_setting, resolve_gamma
+from svmkit.fitting.settings import EPSILON_SHARE, Setting, given_setting, resolve_gamma, robust_gains
+from svmkit.fitting.splits import Splitter
+from svmkit.fitting.time_order import Order
 from svmkit.fitting.validation import N_FOLDS, Fold, Trial, make_folds, run_sweeps, sweeps_for
 from svmkit.kernel import EXPONENTIAL_COST
-from svmkit.model.transform import fit_transform
+from svmkit.model.decision import decide
+from svmkit.scoring import class_totals, has_rare_class
 from svmkit.solver.runner import Limits
 from svmkit.types import Array, Scale
 
@@ -31,6 +34,7 @@ _ENOUGH_HELD = 12_000  # held-out rows; a large table needs fewer folds to reach
 _CLEARLY = 2.0  # standard errors by which a setting must trail the leader to be dropped
 _COLUMNS_KEPT = (6, 4)  # after the first fold, and after the second
 _CLIMBS = 3
+_NEGLECTED = 1 / 3  # recall
 _ROUGH_TOL = 0.02  # of a margin of 1: close enough to compare settings
 
 
@@ -45,9 +49,13 @@ class Searched:
     n_folds: int
     n_held_rows: int
     in_order: bool  # the rows looked like a time series, so the folds were unbroken stretches
+    balanced: bool = False  # it chose to weigh the classes equally
+
+    def as_options(self) -> dict[str, Any]:
+        return self.setting.as_options() | ({"class_weight": "balanced"} if self.balanced else {})
 
     def summary(self) -> dict[str, Any]:
-        return {**vars(self), "setting": self.setting.as_options()}
+        return {**vars(self), "setting": self.as_options()}
 
 
 class _Point(NamedTuple):
@@ -60,38 +68,54 @@ class _Point(NamedTuple):
 
 
 def search(problem: Problem, options: Options, limits: Limits) -> Searched | None:
-    """The setting with the fewest vectors among those within noise of the best. None if the rows cannot be folded."""
+    """The setting with the fewest vectors among those within noise of the best. None if the rows cannot be folded.
+
+    Unless the user has weighed the classes, they are balanced if one is rare, or if the plain choice neglects one.
+    """
     if len(problem.y) < MIN_ROWS:
         return None
+    splitter, free = problem.splitter(options.seed), problem.task == "classify" and options.class_weight is None
+    if not (free and has_rare_class(problem.class_totals)):
+        searched, race = _search(problem, splitter, options, limits)
+        if not (free and race and race.neglects_a_class()) or limits.signal[0]:
+            return searched
+    searched, _ = _search(problem, splitter, replace(options, class_weight="balanced"), limits)
+    return searched and replace(searched, balanced=True)
+
+
+def _search(
+    problem: Problem, splitter: Splitter, options: Options, limits: Limits
+) -> "tuple[Searched | None, _Race | None]":
     # The work grows with rows squared times the cost of a kernel value, so a wide table gets fewer rows.
     dearer = max(1.0, (problem.X.shape[1] + EXPONENTIAL_COST) / (_NARROW + EXPONENTIAL_COST))
     sizes = [min(len(problem.y), int(_MOST_ROWS / math.sqrt(dearer)))]
     while sizes[0] > _FIRST_ROWS:
         sizes.insert(0, sizes[0] // _GROWTH)
     race: _Race | None = None
-    searched, tried, splitter = None, set[_Point](), problem.splitter(options.seed).minding_time()
+    searched, tried = None, set[_Point]()
     for number, size in enumerate(sizes, 1):
-        part = problem if size == len(problem.y) else problem.take(splitter.sample(size))
+        rows = None if size == len(problem.y) else splitter.sample(size)
+        part, of_part = (problem, splitter) if rows is None else (problem.take(rows), splitter.take(rows))
         stage = "searching for settings" + (f", sample {number} of {len(sizes)}" if len(sizes) > 1 else "")
-        previous, race = race, _Race(part, options, limits, stage, splitter.in_order)
+        previous, race = race, _Race(part, options, limits, stage, of_part)
         if not race.folds:
-            return searched
+            return searched, None
         race.run(race.coarse_grid(_scales_to_try(problem, options)) if previous is None else previous.contenders())
         for _ in range(_CLIMBS):
             if not race.finishers() or not race.run(race.neighbours(race.leader())):
                 break
         if not race.finishers():
-            return searched  # time is up
+            return searched, None  # time is up
         tried |= race.trials.keys()
         searched = race.outcome(problem, len(tried))
-    return searched
+    return searched, race
 
 
 def _scales_to_try(problem: Problem, options: Options) -> list[Scale]:
     """Judged on all the rows, since a sample may well miss the few spikes that call for `robust`."""
     if options.scale is not None:
         return [options.scale]
-    ratios = fit_transform(problem.X, "robust").factor / fit_transform(problem.X, "standard").factor
+    ratios = robust_gains(problem)
     # With the ratios alike it is the same scaling, at another gamma.
     return ["standard", "robust"] if ratios.max() > 2 * ratios.min() or ratios.max() > 10 else ["standard"]
 
@@ -99,18 +123,22 @@ def _scales_to_try(problem: Problem, options: Options) -> list[Scale]:
 class _Race:
     """Settings compared on the same folds of one sample."""
 
-    def __init__(self, problem: Problem, options: Options, limits: Limits, stage: str, in_order: bool) -> None:
-        self.problem, self.options, self.stage, self.in_order = problem, options, stage, in_order
+    def __init__(self, problem: Problem, options: Options, limits: Limits, stage: str, splitter: Splitter) -> None:
+        self.problem, self.options, self.stage, self.order = problem, options, stage, splitter.order
         # A setting that needs far more steps than this would make the final fit crawl too.
         self.limits = replace(limits, tol=max(limits.tol, _ROUGH_TOL), default_steps=(50_000, 100))
         self.given = given_setting(problem, options)
-        wanted = N_FOLDS if self.in_order else max(2, math.ceil(_ENOUGH_HELD * N_FOLDS / len(problem.y)))
-        self.folds = make_folds(problem, replace(problem.splitter(options.seed), in_order=in_order))[:wanted]
+        wanted = N_FOLDS if self.order == Order.DRIFTING else max(2, math.ceil(_ENOUGH_HELD * N_FOLDS / len(problem.y)))
+        self.folds = make_folds(problem, splitter)[:wanted]
         self.trials: dict[_Point, list[Trial]] = {}
         self.weights = problem.weights
         if problem.task == "classify":
             self.weights = self.weights * problem.class_factors(options)[problem.y]
         self.spread = target_spread(problem)[1] if problem.task == "regress" else 1.0
+        # A rare class's few mistakes say little about a setting. How near each row came to being one says more.
+        self.graded = (
+            options.class_weight == "balanced" and problem.n_classes == 2 and has_rare_class(problem.class_totals)
+        )
         self.base_gammas = _BaseGammas(problem, options, self.given)
         self.free_epsilon = problem.task == "regress" and options.epsilon is None and options.nu is None
         self.free_gamma = self.given.kernel not in ("linear", None)
@@ -154,13 +182,13 @@ class _Race:
             return False
         rivals = self.finishers()
         self.trials.update({point: [] for point in alive})
-        # Stretches of a log differ too much for one to speak for the others.
-        turns = ([], [], self.folds) if self.in_order else (self.folds[:1], self.folds[1:2], self.folds[2:])
+        first, second = (0, 0) if self.order == Order.DRIFTING else (1, 2)
+        turns = self.folds[:first], self.folds[first:second], self.folds[second:]
         for turn, folds in enumerate(turns):
             if not folds or not alive:
                 continue
             point_of = {self.setting(point): point for point in alive}
-            sweeps = sweeps_for(folds, list(point_of))
+            sweeps = [replace(sweep, keep_scores=self.graded) for sweep in sweeps_for(folds, list(point_of))]
             if turn == 0:
                 sweeps = [replace(sweep, carry_on=self._worth_a_larger_C) for sweep in sweeps]
             results = run_sweeps(sweeps, self.options, self.limits, partial(self._report, turn))
@@ -203,7 +231,16 @@ class _Race:
     def leader(self) -> _Point:
         return min(self.finishers(), key=lambda point: (self._loss(point), self._vectors(point)))
 
-    def outcome(self, whole: Problem, n_settings: int) -> Searched:
+    def neglects_a_class(self) -> bool:
+        """The choice finds few of the rows of some small class, since giving up on it costs little."""
+        held, trials = np.concatenate([fold.held for fold in self.folds]), self.trials[self.choice()]
+        right, actual, _ = class_totals(
+            self.problem.y[held], np.concatenate([t.answers for t in trials]), self.weights[held]
+        )
+        return bool(((right < _NEGLECTED * actual) & (2 * actual < actual.max())).any())
+
+    def choice(self) -> _Point:
+        """Of the settings within noise of the best, the one with the fewest vectors."""
         best = self._losses(self.leader())
         noise = best.std() / math.sqrt(len(best))
         # With few mistakes or none, the standard errors understate the noise: one row either way is always luck.
@@ -213,9 +250,13 @@ class _Race:
             behind = self._loss(point) - best.mean()
             return bool(behind <= one_row or (behind <= noise / 2 and not _trails(self._losses(point), best, 1.0)))
 
-        close = filter(is_close, self.finishers())
-        point = min(close, key=lambda point: (self._vectors(point), self._loss(point)))
-        loss = self._loss(point) / np.concatenate([self.weights[fold.held] for fold in self.folds]).mean()
+        return min(filter(is_close, self.finishers()), key=lambda point: (self._vectors(point), self._loss(point)))
+
+    def outcome(self, whole: Problem, n_settings: int) -> Searched:
+        point, n_held = self.choice(), sum(len(fold.held) for fold in self.folds)
+        pairs = zip(self.folds, self.trials[point], strict=True)
+        loss = sum(self._fold_losses(*pair, plain=True).sum() for pair in pairs)
+        loss /= sum(self.weights[fold.held].sum() for fold in self.folds)
         if self.problem.task == "regress":
             metric, score = "rmse", math.sqrt(loss)
         else:
@@ -223,7 +264,7 @@ class _Race:
             metric, score = kind + "accuracy", 1 - loss
         gammas = self.base_gammas if whole is self.problem else _BaseGammas(whole, self.options, self.given)
         return Searched(
-            self.setting(point, gammas), metric, float(score), n_settings, len(self.folds), len(best), self.in_order
+            self.setting(point, gammas), metric, float(score), n_settings, len(self.folds), n_held, bool(self.order)
         )
 
     def setting(self, point: _Point, base_gammas: "_BaseGammas | None" = None) -> Setting:
@@ -239,9 +280,15 @@ class _Race:
             return setting
         return setting.with_C(_rounded(point.C * (self.spread if point.scale == "none" else 1.0)))
 
-    def _fold_losses(self, fold: Fold, trial: Trial) -> Array:
-        truth = self.problem.y[fold.held]
-        losses = (trial.answers - truth) ** 2 if self.problem.task == "regress" else trial.answers != truth
+    def _fold_losses(self, fold: Fold, trial: Trial, *, plain: bool = False) -> Array:
+        truth, answers = self.problem.y[fold.held], trial.answers
+        if not self.graded:
+            losses = (answers - truth) ** 2 if self.problem.task == "regress" else answers != truth
+        elif plain:
+            losses = decide("sign", answers, 2) != truth
+        else:
+            spread = answers[truth == np.bincount(truth).argmax()].std() or 1.0
+            losses = (1 + np.tanh((2 * truth - 1) * answers[:, 0] / spread)) / 2
         return np.asarray(losses * self.weights[fold.held])
 
     def _losses(self, point: _Point, n_folds: int | None = None) -> Array:

@@ -16,6 +16,7 @@ from svmkit.solver.runner import Limits
 from svmkit.types import Array, KernelName, Progress, Scale
 
 NOVELTY_NU = 0.05
+_LONG_TAIL = 2.0  # an exponential distribution gives 1.2, and a log-normal one 2
 EPSILON_SHARE = 0.1  # of the target's deviation
 
 
@@ -65,10 +66,15 @@ def given_setting(problem: Problem, options: Options) -> Setting:
     return Setting(
         kernel=None if callable(options.kernel) or options.kernel == "precomputed" else options.kernel,
         degree=int(options.degree),
-        scale=options.scale or "standard",
-        gamma=options.gamma if options.gamma is not None else "median" if novelty else "scale",
+        scale=options.scale or ("robust" if novelty and robust_gains(problem).max() > _LONG_TAIL else "standard"),
+        gamma=options.gamma if options.gamma is not None else "quartile" if novelty else "scale",
         penalty=Penalty(C, nu and float(nu), epsilon and float(epsilon)),
     )
+
+
+def robust_gains(problem: Problem) -> Array:
+    """Per feature, how many times a long tail has shrunk the bulk of its values under standard scaling."""
+    return np.asarray(fit_transform(problem.X, "robust").factor / fit_transform(problem.X, "standard").factor)
 
 
 def resolve_gamma(gamma: float | str, Z: Array, weights: Array) -> float:
@@ -77,16 +83,17 @@ def resolve_gamma(gamma: float | str, Z: Array, weights: Array) -> float:
     scale     1 / (features x the variance of all values)
     variance  1 / (2 x the mean of the features' variances)
     median    1 / the median squared distance between distinct rows
+    quartile  1 / the lower quartile of those, which is larger where the rows form clusters
     """
     if not isinstance(gamma, str):
         return float(gamma)
     if gamma == "auto":
         return float(1 / Z.shape[1])
-    if gamma == "median":
+    if gamma in ("median", "quartile"):
         sample = Z[(np.arange(min(len(Z), 300)) * max(len(Z) / 300, 1)).astype(int)]
         distances = squared_distances(sample, sample)[np.triu_indices(len(sample), 1)]
         distinct = distances[distances > 1e-12 * np.quantile(distances, 0.9)] if len(distances) else distances
-        spread = np.median(distinct) if len(distinct) else 0.0
+        spread = np.quantile(distinct, 0.5 if gamma == "median" else 0.25) if len(distinct) else 0.0
     else:
         mean, deviation = mean_and_deviation(Z, weights / weights.sum())
         variance = np.mean(deviation**2)

@@ -1,5 +1,6 @@
 """A novelty model's threshold, from the scores of normal rows that its fits have not seen."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,45 +9,59 @@ from svmkit.errors import SvmkitError
 from svmkit.fitting.assembly import fit_model
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import Problem
-from svmkit.fitting.search import MIN_ROWS
 from svmkit.fitting.settings import Setting
 from svmkit.fitting.validation import held_out_trials
 from svmkit.model import Model
 from svmkit.solver.runner import Limits
+from svmkit.text import counted
 from svmkit.types import Array
 
 DEFAULT_FALSE_ALARM = 0.05
 
 
-def with_threshold(model: Model, problem: Problem, setting: Setting, options: Options, limits: Limits) -> Model:
-    """Move the intercept, so that the wanted share of normal rows which the fit has not seen would be flagged."""
-    setting = replace(setting, gamma=model.kernel.gamma)
-    held = (
-        held_out_trials(problem, setting, options, limits, "setting the threshold")
-        if len(problem.y) >= MIN_ROWS
-        else []
-    )
+def with_threshold(
+    model: Model, problem: Problem, setting: Setting, options: Options, limits: Limits
+) -> tuple[Model, float | None]:
+    """Move the intercept, so that the wanted share of normal rows which the fit has not seen would be flagged.
+
+    Also gives the share to expect if that is higher, as it is where the rows are too few or the user's gamma too large.
+    """
+    rate, fixed = options.false_alarm or DEFAULT_FALSE_ALARM, replace(setting, gamma=model.kernel.gamma)
+    # The folds share the model's scaler, since gamma, and so the size of a score, holds for that one alone.
+    held = held_out_trials(problem, fixed, options, limits, "setting the threshold", transform=model.transform)
+    least = least_false_alarm(len(problem.y)) if held else 1.0
+    if options.false_alarm is not None and rate < least:
+        raise SvmkitError(
+            f"{counted(len(problem.y), 'row')} can show no false-alarm rate below {least:.2g}: raise --false-alarm, "
+            f"or record at least {math.ceil(1 / rate):,} distinct rows, in several groups"
+        )
     if not held:
-        if options.false_alarm is not None:
-            raise SvmkitError(f"--false-alarm needs at least {MIN_ROWS} distinct rows, in several groups: record more")
-        return model
+        return model, None
     # Scores grow with the rows, so they are compared as the alpha-weighted mean of the kernel.
     means = np.concatenate([(trial.answers[:, 0] - trial.intercepts[0]) / trial.alpha_total for _, trial in held])
     weights = np.concatenate([problem.weights[rows] for rows, _ in held])
-    intercept = -_level(means, weights, options.false_alarm or DEFAULT_FALSE_ALARM) * model.alphas.values.sum()
+    total = model.alphas.values.sum()
+    intercept = -_level(means, weights, rate) * total
     # A row out of every vector's reach must stay an anomaly, by a margin that fixed point can resolve.
-    if model.kernel.name == "rbf" and intercept > (highest := 0.01 * model.intercepts[0]):
-        if options.false_alarm is None:
-            intercept = highest
-        elif options.gamma is not None:
-            raise SvmkitError(
-                f"more than {options.false_alarm:g} of the normal rows are out of the kernel's reach: "
-                "lower --gamma, leave it out, or raise --false-alarm"
-            )
-        else:
-            wider = replace(setting, gamma=model.kernel.gamma / 2)
-            return with_threshold(fit_model(problem, wider, options, limits), problem, wider, options, limits)
-    return replace(model, intercepts=np.array([intercept]))
+    if model.kernel.name != "rbf" or intercept <= (highest := 0.01 * model.intercepts[0]):
+        return replace(model, intercepts=np.array([intercept])), least if least > rate else None
+    if options.gamma is None or (options.scale is None and setting.scale == "robust"):
+        # Too many rows lie far out for a mere tail: they are another state of the machine.
+        standard = options.scale is None and setting.scale == "robust"
+        wider = replace(setting, scale="standard") if standard else replace(setting, gamma=model.kernel.gamma / 2)
+        return with_threshold(fit_model(problem, wider, options, limits), problem, wider, options, limits)
+    if options.false_alarm is not None:
+        raise SvmkitError(
+            f"more than {rate:g} of the normal rows are out of the kernel's reach: "
+            "lower --gamma, leave it out, or raise --false-alarm"
+        )
+    return replace(model, intercepts=np.array([highest])), float(np.average(means * total < -highest, weights=weights))
+
+
+def least_false_alarm(n_rows: int) -> float:
+    """The chance that a new row is stranger than all of these, rounded up to two digits."""
+    unit = 10.0 ** (math.floor(math.log10(1 / (n_rows + 1))) - 1)
+    return float(f"{math.ceil(round(1 / (n_rows + 1) / unit, 6)) * unit:.2g}")
 
 
 def _level(similarities: Array, weights: Array, rate: float) -> float:

@@ -17,6 +17,7 @@ from svmkit.fitting.settings import Setting
 from svmkit.fitting.splits import Splitter
 from svmkit.kernel import Centred, squared_distances
 from svmkit.model.decision import decide
+from svmkit.model.transform import Transform
 from svmkit.solver.runner import Limits
 from svmkit.solver.strategy import warm_up
 from svmkit.solver.threads import available_cores, run_threads
@@ -51,6 +52,7 @@ class Fold:
 
     def __init__(self, problem: Problem, held: Array) -> None:
         self.problem, self.held = problem, held
+        self.transform: Transform | None = None  # in place of one that is fitted to its training rows
         self._scale: str | None = None
         self._prepared: _Prepared | None = None
 
@@ -59,8 +61,10 @@ class Fold:
             if self._prepared is None or self._scale != setting.scale:
                 self.release()
                 training = self.problem.take(np.delete(np.arange(len(self.problem.y)), self.held))
-                transform = setting.fit_transform(training, options)
+                transform = self.transform or setting.fit_transform(training, options)
                 Z, Z_held = transform.apply(training.X), transform.apply(self.problem.X[self.held])
+                if self.transform and transform.method == "standard" and transform.projection is None:
+                    Z_held = _as_if_unseen(Z_held, len(self.problem.y))
                 fits = 4 * len(Z) * len(self.problem.y) < options.cache_mb * 2**20 / 2
                 distances = _distance_table(Z, Z_held) if share_distances and Z.shape[1] >= _WIDE and fits else None
                 self._scale, self._prepared = setting.scale, _Prepared(training, Z, Z_held, distances)
@@ -68,6 +72,11 @@ class Fold:
 
     def release(self) -> None:
         self._prepared = None
+
+
+def _as_if_unseen(Z: Array, n_rows: int) -> Array:
+    """Each standardised row as the others alone would scale it. A scaler flatters the rows that it has seen."""
+    return np.asarray(Z * np.sqrt(n_rows / np.maximum(n_rows - 1 - Z**2, 1.0)))
 
 
 def _distance_table(Z: Array, Z_held: Array) -> Array:
@@ -171,11 +180,21 @@ def run_sweeps(
 
 
 def held_out_trials(
-    problem: Problem, setting: Setting, options: Options, limits: Limits, stage: str, n_scores: int = 1
+    problem: Problem,
+    setting: Setting,
+    options: Options,
+    limits: Limits,
+    stage: str,
+    n_scores: int = 1,
+    transform: Transform | None = None,
 ) -> list[tuple[Array, Trial]]:
-    """For each fold, its rows and their scores from a fit on the others. Empty if the rows cannot be folded."""
-    splitter = problem.splitter(options.seed)
-    folds = make_folds(problem, splitter if problem.task == "novelty" else splitter.minding_time())
+    """For each fold, its rows and their scores from a fit on the others. Empty if the rows cannot be folded.
+
+    With `transform`, the folds all use that one.
+    """
+    folds = make_folds(problem, problem.splitter(options.seed))
+    for fold in folds:
+        fold.transform = transform
     folds = folds[: math.ceil(_HELD_SCORES * len(folds) / (len(problem.y) * n_scores))]
     sweeps = [Sweep(fold, [setting], keep_scores=True) for fold in folds]
     results = run_sweeps(sweeps, options, limits, lambda fraction: limits.progress(stage, fraction)) if sweeps else []

@@ -22,13 +22,16 @@ from svmkit.types import Array
 
 with needs_extra("sklearn", "importing an estimator"):
     from sklearn import svm
+    from sklearn.calibration import CalibratedClassifierCV
     from sklearn.exceptions import NotFittedError
+    from sklearn.frozen import FrozenEstimator
     from sklearn.multiclass import OneVsRestClassifier
     from sklearn.pipeline import Pipeline
     from sklearn.utils.validation import check_is_fitted
 
+    from svmkit.interop.calibrated import with_sigmoids
     from svmkit.interop.preprocessing import METHODS, fold, training_bounds
-    from svmkit.interop.sklearn_hooks import fitted_calibration, fitted_gamma
+    from svmkit.interop.sklearn_hooks import calibrated_parts, fitted_calibration, fitted_gamma
 
 _FORMULATIONS = {
     svm.SVC: "c-svc",
@@ -41,18 +44,25 @@ _LINEAR = (svm.LinearSVC, svm.LinearSVR)
 
 
 def from_sklearn(fitted: Any, X: Any = None) -> Model:
-    """Convert an SVM, alone or inside a Pipeline, a parameter search or a OneVsRestClassifier.
+    """Convert an SVM, alone or inside a Pipeline, a search, a OneVsRestClassifier or a CalibratedClassifierCV.
 
     `X` is the raw training rows, which give the features' true ranges. Without it they are estimated from the scaler
     and the support vectors. Scores have LIBSVM's sign: for two classes, the opposite of `decision_function`.
     """
     steps, last = _unwrap(fitted)
+    sigmoids = None
+    if isinstance(last, CalibratedClassifierCV):
+        inner, sigmoids = calibrated_parts(last)
+        inner_steps, last = _unwrap(inner)
+        steps += inner_steps
     if isinstance(last, OneVsRestClassifier):
         steps, model = _one_vs_rest(steps, last)
     elif isinstance(last, _LINEAR):
         model = _convert(steps, last)
     else:
         model = with_zero_losing(_convert(steps, last))
+    if sigmoids is not None:
+        model = with_sigmoids(model, sigmoids, last)
     if (names := getattr(steps[0] if steps else last, "feature_names_in_", None)) is not None:
         model = replace(model, features=blank_features(model.n_features, names), layout=Layout(named=True))
     if X is not None:
@@ -72,7 +82,7 @@ def _unwrap(fitted: Any) -> tuple[list[Any], Any]:
     for name, step in steps:
         if type(step) not in METHODS:
             raise _refusal(name, step, "before the SVM", METHODS)
-    if not isinstance(last, (*_FORMULATIONS, *_LINEAR, OneVsRestClassifier)):
+    if not isinstance(last, (*_FORMULATIONS, *_LINEAR, OneVsRestClassifier, CalibratedClassifierCV)):
         raise _refusal(last_name, last, "as the model", [*_FORMULATIONS, *_LINEAR])
     for _, step in (*steps, (last_name, last)):
         _require_fitted(step)
@@ -82,9 +92,11 @@ def _unwrap(fitted: Any) -> tuple[list[Any], Any]:
 def _flatten(name: str, step: Any) -> list[tuple[str, Any]]:
     if step is None or (isinstance(step, str) and step == "passthrough"):
         return []
+    if isinstance(step, FrozenEstimator):
+        return _flatten(name, step.estimator)
     if isinstance(step, Pipeline):
         return [part for inner in step.steps for part in _flatten(*inner)]
-    if hasattr(step, "refit") and hasattr(step, "estimator"):  # GridSearchCV and its randomised and halving kin
+    if hasattr(step, "refit") and hasattr(step, "error_score"):  # GridSearchCV and its randomised and halving kin
         if not hasattr(step, "best_estimator_"):
             raise SvmkitError(f"this {type(step).__name__} has no best estimator: fit it with refit=True")
         return _flatten(name, step.best_estimator_)
@@ -136,11 +148,13 @@ def _linear_parts(estimator: Any, sign: float) -> dict[str, Any]:
 
 def _kernel_parts(estimator: Any, sign: float) -> dict[str, Any]:
     name = type(estimator).__name__
+    formulation = next((text for kind, text in _FORMULATIONS.items() if issubclass(type(estimator), kind)), None)
+    if formulation is None:
+        raise _refusal("", estimator, "inside another wrapper", [*_FORMULATIONS, *_LINEAR])
     if estimator.kernel not in ("rbf", "linear", "poly", "sigmoid"):
         raise SvmkitError(
             f"cannot import {name} with its own or a precomputed kernel: use rbf, linear, poly or sigmoid"
         )
-    formulation = next(text for kind, text in _FORMULATIONS.items() if isinstance(estimator, kind))
     table = sign * as_numbers(estimator.dual_coef_)
     parts = {
         "kernel": Kernel(estimator.kernel, fitted_gamma(estimator), int(estimator.degree), float(estimator.coef0)),

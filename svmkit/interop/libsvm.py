@@ -12,7 +12,7 @@ from svmkit.data.dataset import Dataset
 from svmkit.data.infer.roles import sparse_indices
 from svmkit.data.limits import check_size
 from svmkit.errors import SvmkitError
-from svmkit.files import replacing
+from svmkit.files import LIBSVM_MARK, replacing
 from svmkit.interop import libsvm_text
 from svmkit.interop.coefficients import from_table, rho_of, to_table, with_zero_losing
 from svmkit.interop.libsvm_text import FORMULATIONS, KERNEL_PARAMETERS, KERNELS, ModelText, RangeText
@@ -95,10 +95,10 @@ def _with_scaling(model: Model, ranges: RangeText, first_index: int) -> tuple[Mo
     low, high = bounds
     kept = high > low
     if len(strays := np.flatnonzero(~kept & model.vectors.any(axis=0))):
-        raise SvmkitError(
-            f"the model uses feature {strays[0] + first_index}, which has no range: "
-            "give --range the file that scaled its training rows"
-        )
+        remedy = "give --range the file that scaled its training rows"
+        if strays[0] + first_index == 0:
+            remedy = "svm-scale starts at 1, so number the features from 1, then scale and train again"
+        raise SvmkitError(f"the model uses feature {strays[0] + first_index}, which has no range: {remedy}")
     factor = np.where(kept, (ranges.upper - ranges.lower) / (high - low), 0.0)
     offset = np.where(kept, low - ranges.lower / factor, 0.0)
     model = replace(model, transform=Transform("minmax", offset, offset, factor))
@@ -114,21 +114,32 @@ def _with_scaling(model: Model, ranges: RangeText, first_index: int) -> tuple[Mo
 
 def save_libsvm(model: Model, path: Path, range_path: Path | None = None) -> list[str]:
     """Write a model for `svm-predict` and its ranges for `svm-scale -r`. Returns what a user needs to know."""
-    range_path = range_path or path.with_name(path.name + ".range")
+    range_path = range_path or usual_range_path(path)
     if range_path.resolve() == path.resolve():
         raise SvmkitError(f"the model and its ranges cannot both go to {path}: name another file with --range")
     _check_expressible(model)
     labels = _labels(model)
     # A model that came from a sparse file keeps that file's indices.
     indices = range(1, model.n_features + 1) if model.layout.named else sparse_indices(model.features.names)
+    if 0 in indices:
+        raise SvmkitError(
+            "this model's file counts its features from 0, and svm-scale drops feature 0: "
+            "number them from 1 (dump_svmlight_file takes zero_based=False), and train again"
+        )
     with replacing(path) as model_file, replacing(range_path) as range_file:
         model_file.writelines(f"{line}\n".encode() for line in _model_lines(model, labels, indices))
         range_file.writelines(f"{line}\n".encode() for line in _range_lines(model.transform, indices))
     notes = [f"Wrote {path} for svm-predict, and {range_path} for svm-scale -r, which raw rows must go through first."]
+    if model.clips_only_the_implausible:
+        notes.append("svmkit limits a reading that is far outside the training range, and svm-scale does not.")
     if model.task != "regress" and [str(label) for label in labels] != [name.lstrip("+") for name in model.class_names]:
         pairs = ", ".join(f"{label} = {name}" for label, name in zip(labels, model.class_names, strict=True))
         notes.append(f"LIBSVM's labels are whole numbers: {pairs}")
     return notes
+
+
+def usual_range_path(path: Path) -> Path:
+    return path.with_name(path.name + ".range")
 
 
 def _check_expressible(model: Model) -> None:
@@ -137,7 +148,11 @@ def _check_expressible(model: Model) -> None:
         (model.rule == "argmax", "one-vs-rest models", "use a one-vs-one model"),
         (model.transform.projection is not None, "PCA", "train without --pca"),
         (model.window is not None, "windows", "train on a table of features"),
-        (model.transform.clip_low is not None, "clipping", "train without --clip"),
+        (
+            model.transform.clip_low is not None and not model.clips_only_the_implausible,
+            "clipping",
+            "train without --clip",
+        ),
     ):
         if present:
             raise SvmkitError(f"LIBSVM's files have no {feature}: {remedy}, or export with --target c")
@@ -155,7 +170,7 @@ def _labels(model: Model) -> list[int]:
 def _model_lines(model: Model, labels: list[int], indices: Sequence[int]) -> Iterator[str]:
     table = to_table(model)
     formulation = model.record.formulation or _USUAL_FORMULATIONS[model.task]
-    yield "svm_type " + next(word for word, ours in FORMULATIONS.items() if ours == formulation)
+    yield "svm_type " + next(word for word, ours in FORMULATIONS.items() if ours == formulation) + LIBSVM_MARK
     yield "kernel_type " + next(word for word, ours in KERNELS.items() if ours == model.kernel.name)
     for parameter in KERNEL_PARAMETERS[model.kernel.name]:
         yield f"{parameter} {getattr(model.kernel, parameter)}"
@@ -179,7 +194,7 @@ def _model_lines(model: Model, labels: list[int], indices: Sequence[int]) -> Ite
 def _range_lines(transform: Transform, indices: Sequence[int]) -> Iterator[str]:
     """Any scaler is told by the raw values that it sends to -1 and 1, since `svm-scale` does not clip."""
     yield "x"
-    yield "-1 1"
+    yield "-1 1" + LIBSVM_MARK
     for index, offset, factor in zip(indices, transform.offset, transform.factor, strict=True):
         reach = 1 / factor if factor else 0.0
         yield _spaced([index, offset - reach, offset + reach])

@@ -37,6 +37,15 @@ def fitted_calibration(estimator: Any) -> Calibration | None:
     return Calibration(-estimator._probA, -estimator._probB) if len(getattr(estimator, "_probA", ())) else None
 
 
+def calibrated_parts(calibrated: Any) -> tuple[Any, Calibration]:
+    """The classifier in a CalibratedClassifierCV, and the sigmoids on its scores, whose class is private."""
+    first, *others = calibrated.calibrated_classifiers_
+    if others or calibrated.method != "sigmoid":
+        raise SvmkitError('cannot import this CalibratedClassifierCV: fit it with ensemble=False and method="sigmoid"')
+    slopes, offsets = -np.array([(sigmoid.a_, sigmoid.b_) for sigmoid in first.calibrators], float).T
+    return first.estimator, Calibration(slopes, offsets)
+
+
 class OnOurSolver:
     """Stands before a scikit-learn estimator, whose attributes `self` has."""
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from svmkit.arrays import all_finite, as_numbers, column_names, in_blocks
 from svmkit.errors import SvmkitError
-from svmkit.files import write_file
+from svmkit.files import MODEL_MAGIC, write_file
 from svmkit.kernel import Centred
 from svmkit.model.decision import could_change, decide
-from svmkit.model.file import MAGIC, read_parts, to_bytes
+from svmkit.model.file import read_parts, to_bytes
 from svmkit.model.parts import Parts
 from svmkit.model.schema import Schema
 from svmkit.targets import DEFAULT_CHIP, Target
@@ -43,6 +43,12 @@ class Model(Parts):
         """What to plan a header for, unless told otherwise. A shrunk model fits its budget only if built for size."""
         cpu, precision = cpu or self.cpu or DEFAULT_CHIP, precision or self.precision or "float"
         return Target(cpu, precision, "size" if self.record.origin == "shrunk" else "speed")
+
+    @property
+    def clips_only_the_implausible(self) -> bool:
+        """It treats a row that is in range just as it would with no clipping."""
+        low, high = self.transform.clip_low, self.transform.clip_high
+        return low is not None and high is not None and np.array_equal([low, high], self.features.limits())
 
     @property
     def non_finite_score(self) -> float:
@@ -178,8 +184,8 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Read a model that `Model.save` or `svmkit train` wrote."""
     try:
         with Path(path).open("rb") as stream:
-            start = stream.read(len(MAGIC))  # so that some other large file is not read whole
-            content = start + stream.read() if start == MAGIC else start
+            start = stream.read(len(MODEL_MAGIC))  # so that some other large file is not read whole
+            content = start + stream.read() if start == MODEL_MAGIC else start
     except OSError as error:
         raise SvmkitError(f"cannot read {path}: {error.strerror}") from None
     return from_bytes(content, str(path))

@@ -7,12 +7,12 @@ import zlib
 import numpy as np
 
 from svmkit.errors import SvmkitError
+from svmkit.files import MODEL_MAGIC
 from svmkit.model.consistency import check_model
 from svmkit.model.description import DESCRIPTION
 from svmkit.model.parts import Parts
 from svmkit.model.values import Unknown, restore, store
 
-MAGIC = b"SVMK\r\n\x1a\n"
 VERSION = 1
 MAX_DESCRIPTION_BYTES = 2**25
 
@@ -26,13 +26,13 @@ def to_bytes(model: Parts) -> bytes:
     text = json.dumps(store(model, DESCRIPTION, arrays), separators=(",", ":"), allow_nan=False)
     description = zlib.compress(text.encode(), 9)
     size = _HEADER.size + len(description) + len(arrays)
-    start = _HEADER.pack(MAGIC, VERSION, len(description), size, 0)[:-4]
+    start = _HEADER.pack(MODEL_MAGIC, VERSION, len(description), size, 0)[:-4]
     checksum = zlib.crc32(arrays, zlib.crc32(start + description))
     return start + checksum.to_bytes(4, "little") + description + arrays
 
 
 def read_parts(content: bytes, name: str = "the model") -> Parts:
-    if not content or not MAGIC.startswith(content[: len(MAGIC)]):
+    if not content or not MODEL_MAGIC.startswith(content[: len(MODEL_MAGIC)]):
         raise SvmkitError(f"{name} is not an svmkit model: give the .svmk file that `svmkit train` wrote")
     if len(content) < _HEADER.size:
         raise SvmkitError(f"{name} is cut short: copy it again")

@@ -41,6 +41,8 @@ def store(value: Any, kind: Any, arrays: bytearray) -> Any:
         entry = {"kind": value.dtype.kind.replace("u", "i"), "stored": stored, "shape": value.shape, "at": len(arrays)}
         arrays += value.astype("<" + stored).tobytes()
         return entry
+    if kind is float:
+        return float(value)
     if isinstance(kind, list):
         return [store(item, kind[0], arrays) for item in value]
     return _store_labels(value) if kind is LABELS else value.item() if isinstance(value, np.generic) else value

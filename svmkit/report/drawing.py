@@ -6,10 +6,12 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from svmkit.errors import SvmkitError, needs_extra
+from svmkit.files import IMAGE_MARK
 from svmkit.types import Array
 
 with needs_extra("plot", "plotting"):
@@ -73,9 +75,13 @@ def render(figure: Figure, file_format: str = "png") -> bytes:
             fallbacks = {_font_with(character) for character in text.get_text()} - {"", _BASE_FONT}
             text.set_fontfamily([_BASE_FONT, *sorted(fallbacks)])
     stream = io.BytesIO()
-    metadata = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
+    marks: dict[str, dict[str, Any]] = {
+        "png": {"metadata": {"Software": IMAGE_MARK}},
+        "svg": {"metadata": {"Creator": IMAGE_MARK, "Date": None}},
+        "pdf": {"metadata": {"Creator": IMAGE_MARK, "CreationDate": None}},
+    }
     with rc_context({"svg.hashsalt": "svmkit"}):
-        figure.savefig(stream, format=file_format, metadata=metadata)
+        figure.savefig(stream, format=file_format, **marks.get(file_format, {"pil_kwargs": {"comment": IMAGE_MARK}}))
     return stream.getvalue()
 
 

@@ -10,8 +10,9 @@ from svmkit.data.dataset import rows_for
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
 from svmkit.model.overlap import training_overlap
-from svmkit.scoring import accuracy, auc, balanced_accuracy, class_totals, macro_f1, mae, r2, rmse
+from svmkit.scoring import accuracy, auc, balanced_accuracy, class_totals, has_rare_class, macro_f1, mae, r2, rmse
 from svmkit.types import Array
+from svmkit.wild import wild_cells
 
 _MAX_NAMED_LABELS = 20
 _BLOCK_ROWS = 4096
@@ -43,7 +44,13 @@ def evaluate(model: Model, X: Any, y: Any = None) -> dict[str, Any]:
 
 def _regression(model: Model, X: Array, y: Array) -> dict[str, Any]:
     predicted = model.predict(X)
-    return {"rmse": rmse(y, predicted), "mae": mae(y, predicted), "r2": r2(y, predicted)}
+    figures = {"rmse": rmse(y, predicted), "mae": mae(y, predicted), "r2": r2(y, predicted)}
+    if len(wild := wild_cells(y[:, None])[0]):
+        figures |= {
+            "n_wild_targets": len(wild),
+            "rmse_without_wild": rmse(np.delete(y, wild), np.delete(predicted, wild)),
+        }
+    return figures
 
 
 def _classification(model: Model, X: Array, y: Array) -> dict[str, Any]:
@@ -88,6 +95,7 @@ def _class_figures(model: Model, truth: Array, predicted: Array, unseen: tuple[s
     return {
         "accuracy": accuracy(truth, predicted),
         "balanced_accuracy": balanced_accuracy(truth, predicted),
+        "has_rare_class": has_rare_class(np.array(actual)),
         "macro_f1": macro_f1(truth, predicted),
         "classes": [
             {

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
-from svmkit.arrays import as_numbers, in_blocks
+from svmkit.arrays import as_numbers, in_blocks, rank_in_class
 from svmkit.model import Model
 from svmkit.model.overlap import support_rows, training_overlap
 from svmkit.report.drawing import GREY, INK, add_legend, class_colours, shown
@@ -67,11 +67,7 @@ def sample_rows(n_rows: int, classes: Array | None, limit: int, seed: int) -> Ar
     """At most `limit` rows at random, in which a rare class keeps a few."""
     order = np.random.default_rng(seed).permutation(n_rows)
     if classes is not None:
-        by_class = np.argsort(classes[order], kind="stable")
-        grouped = classes[order][by_class]
-        place_in_class = np.empty(n_rows, np.intp)
-        place_in_class[by_class] = np.arange(n_rows) - np.searchsorted(grouped, grouped)
-        order = order[np.argsort(np.minimum(place_in_class, 10), kind="stable")]
+        order = order[np.argsort(np.minimum(rank_in_class(classes[order]), 10), kind="stable")]
     return np.sort(order[:limit])
 
 

@@ -54,7 +54,8 @@ def headline(result: dict[str, Any]) -> list[tuple[str, str]]:
         result = {**result, "accuracy": None, "balanced_accuracy": None}
         if not result["labelled"]:
             return [("flagged as anomalies", percent(result["flagged_rate"]))]
-    styles = (_PERCENTAGES, percent), (_AMOUNTS, number), (_DECIMALS, _decimals)
+    percentages = {"balanced_accuracy": "", **_PERCENTAGES} if result.get("has_rare_class") else _PERCENTAGES
+    styles = (percentages, percent), (_AMOUNTS, number), (_DECIMALS, _decimals)
     return [
         (name, show(result[key]))
         for names, show in styles
@@ -108,6 +109,11 @@ def cautions(result: dict[str, Any]) -> list[str]:
                 f"Every row was given the class {given[0]}: check the units, or train again without -C and --gamma, "
                 "with --class-weight balanced if a class is rare."
             )
+    if result.get("n_wild_targets"):
+        lines.append(
+            f"The figures are swamped by {counted(result['n_wild_targets'], 'wild target')}. "
+            f"Without those rows the RMSE is {number(result['rmse_without_wild'])}."
+        )
     if result["n_out_of_range"]:
         lines.append(out_of_range(result["n_out_of_range"], result["n_rows"]))
     return lines

@@ -15,6 +15,7 @@ from svmkit.arrays import FARTHEST
 from svmkit.errors import SvmkitError
 from svmkit.signals.features import COUNTED, FEATURES, FRACTION_BITS, Feature, Levels
 from svmkit.types import Array
+from svmkit.wild import wild_cells, with_medians
 
 DEFAULT_FEATURES = ("std", "min", "max", "mad", "segments")
 # Novelty cannot learn which features matter, so it gets those that say how much a signal moves, and how fast.
@@ -174,6 +175,7 @@ def _parse_features(texts: Sequence[str], length: int) -> dict[str, int]:
 def _shifts_and_floors(samples: Array) -> tuple[Array, Array]:
     """The finest levels that reach a whole range beyond each side of the samples' range, rare spikes aside."""
     samples = np.clip(samples, -FARTHEST, FARTHEST)  # still refused as too large, but with no overflow on the way
+    samples = with_medians(samples, *wild_cells(samples))
     low, high = np.quantile(samples, [_SPIKES, 1 - _SPIKES], axis=0, method="nearest")
     flat = low == high
     low, high = np.where(flat, samples.min(axis=0), low), np.where(flat, samples.max(axis=0), high)

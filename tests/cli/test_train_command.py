@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import svmkit
+from svmkit.files import MODEL_MAGIC
 from tests.optimality import blobs
 from tests.support import ROOT, run
 
@@ -123,16 +124,17 @@ def test_the_model_never_replaces_its_data(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_ctrl_c_stops_training_and_keeps_the_earlier_model(tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_training_and_keeps_the_earlier_model(tmp_path, stop):
     data = write_table(tmp_path / "a.csv", *blobs(20_000, 8, apart=0))
-    (output := tmp_path / "m.svmk").write_bytes(b"earlier")
+    (output := tmp_path / "m.svmk").write_bytes(MODEL_MAGIC)
     command = [sys.executable, "-m", "svmkit", "train", data, "-o", output, "-C", "1e7", "--max-iter", str(10**12)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if line.startswith("training"))
-        process.send_signal(signal.SIGINT)
+        process.send_signal(stop)
         assert "Traceback" not in process.stderr.read()
-    assert process.returncode == 130
-    assert output.read_bytes() == b"earlier"
+    assert process.returncode == 128 + stop
+    assert output.read_bytes() == MODEL_MAGIC
 
 
 def test_help_info_and_export_do_not_import_numba(tmp_path):

@@ -169,8 +169,8 @@ def test_a_reading_that_is_not_finite_is_an_anomaly_even_under_fast_math(kernel,
 @pytest.mark.parametrize("precision", PRECISIONS)
 def test_far_readings_get_the_intercepts_and_are_out_of_range(precision):
     model, _ = fitted(SVC(C=10), IRIS.data / 8, IRIS.target)  # as if trained on ratios and given raw counts
-    rows = np.array([IRIS.data[0] / 8 * times for times in (30, 1e6, -1e6, np.inf, np.nan)])
-    got = answers(make_plan(model, precision), rows, np.full(rows.shape, -(2**31)), SANITIZED)
+    rows = np.array([IRIS.data[0] / 8 * times for times in (30, 1e6, -1e6, np.inf, -np.inf)])
+    got = answers(make_plan(model, precision), rows, np.full(rows.shape, 1 - 2**31), SANITIZED)
     np.testing.assert_allclose(got.scores, np.tile(model.intercepts, (5, 1)), atol=1e-4)
     assert not got.in_range.any()
     if precision != "float":

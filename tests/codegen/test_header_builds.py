@@ -206,6 +206,7 @@ def test_the_whole_api_is_declared_at_the_top_and_the_rest_has_its_own_prefix(pl
         assert {name for name in public if not re.search(rf"\b{name}\b", top)} == {
             "MODEL_SHARED_TABLES",
             "MODEL_DEFINE_TABLES",
+            "MODEL_TABLE_ATTRIBUTE",
         }
         assert "impl" not in top.lower()
 

@@ -102,6 +102,17 @@ def test_silent_babbling_busy_and_wrong_ports(example, tmp_path):
     assert (tmp_path / "notes").read_text() == "mine"
 
 
+@pytest.mark.parametrize(
+    ("cause", "words"), [("FileNotFoundError(2, 'x')", "No such file"), ("PermissionError(13)", "busy")]
+)
+def test_windows_gives_the_cause_as_text_alone(cause, words, example, monkeypatch):
+    def refuse(name, *_, **__):
+        raise serial.SerialException(f"could not open port {name!r}: {cause}")
+
+    monkeypatch.setattr(serial, "Serial", refuse)
+    assert words in error_line("verify", example("iris").file, example("iris").csv, "--port", "COM9")
+
+
 def typed(port, line):
     port.write(line.encode() + b"\r\n")
     return port.readline().decode().strip()

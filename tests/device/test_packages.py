@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import zipfile
 
@@ -92,8 +93,8 @@ def test_exporting_again_replaces_only_what_svmkit_wrote(example, tmp_path):
     export(example("iris"), "arduino", folder, "--name", "old")
     (folder / "src/mine.h").write_text("mine")
     (folder / "src/old_serial.c").write_text("edited")
-    export(example("cancer"), "arduino", folder, "--name", "new")
-    export(example("cancer"), "arduino", tmp_path / "fresh", "--name", "new")
+    export(example("cancer"), "arduino", folder, "--name", "later")
+    export(example("cancer"), "arduino", tmp_path / "fresh", "--name", "later")
     assert contents(folder) == contents(tmp_path / "fresh") | {"src/mine.h": b"mine", "src/old_serial.c": b"edited"}
 
 
@@ -122,3 +123,16 @@ def test_one_model_gives_one_archive(example, tmp_path):
         archives.append((tmp_path / "iris.zip").read_bytes())
     assert archives[0] == archives[1]
     assert {entry.date_time[0] for entry in zipfile.ZipFile(tmp_path / "iris.zip").infolist()} == {1980}
+
+
+@pytest.mark.parametrize("target", ["arduino", "cmake"])
+def test_no_package_can_hide_a_header_that_the_c_library_includes(target, example, tmp_path):
+    require_tools("gcc")
+    source = "".join(f"#include <{name}.h>\n" for name in ("math", "time", "string", "stdlib", "stdio", "stdint"))
+    included = subprocess.run(["gcc", "-xc", "-M", "-"], input=source, capture_output=True, text=True).stdout
+    names = set(re.findall(r"include/(\w+)\.h", included))
+    assert {"math", "time", "string"} <= names
+    for name in (*names, "Arduino", "MATH"):
+        done = run("export", example("iris").file, "--target", target, "-o", tmp_path / name)
+        assert done.status == 1 and f"--name {name}_model" in done.err
+    assert not list(tmp_path.iterdir())

@@ -60,11 +60,12 @@ def test_the_search_finds_a_boundary_that_the_defaults_miss():
     assert np.mean(svmkit.train(X[:3500], y[:3500]).predict(X[3500:]) == y[3500:]) > 0.93
 
 
-def test_a_few_spikes_do_not_spoil_the_model():
+@pytest.mark.parametrize("keep_wild", [False, True])
+def test_a_few_spikes_do_not_spoil_the_model(keep_wild):
     X, y = make_circles(1200, noise=0.1, factor=0.5, random_state=0)
     X[:800:100, 0] = 1e5
-    model = svmkit.train(X[:800], y[:800])
-    assert model.transform.method == "robust"
+    model = svmkit.train(X[:800], y[:800], keep_wild=keep_wild)
+    assert model.transform.method == ("robust" if keep_wild else "standard")
     assert np.mean(model.predict(X[800:]) == y[800:]) > 0.97
 
 

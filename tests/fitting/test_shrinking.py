@@ -153,6 +153,7 @@ def test_held_out_rows_and_their_groups_stay_out_of_the_fit(monkeypatch, hurried
     full, X, y, *_ = moons()
     groups, seen = np.arange(len(X)) // 10, []
     monkeypatch.setattr(search, "gather", lambda *parts: seen.append(parts) or gather(*parts))
+    monkeypatch.setattr(search.Search, "finished", lambda _, plan: plan)  # the refit comes after the judging
     result = shrink_with_report(full, X, y, vectors=6, groups=groups)
     [(_, fitted, spare, *_)] = seen
     held = ~np.isin(X[:, 0], fitted.X[:, 0])

@@ -185,7 +185,7 @@ def test_the_breast_cancer_file_is_compact():
         (IRIS, SPECIES, {"weights": -np.ones(150)}, "not negative"),
         (IRIS, SPECIES, {"pca": 5}, "use 1 to 4"),
         (IRIS[40:100], SPECIES[40:100], {"nu": 0.5, "gamma": 1}, "at most 0.333"),
-        (*blobs(10, 2), {"task": "novelty", "false_alarm": 0.1}, "at least 20"),
+        (*blobs(10, 2), {"task": "novelty", "false_alarm": 0.05}, "no false-alarm rate below 0.091.*at least 20"),
     ],
 )
 def test_mistakes_get_one_line(X, y, options, message):

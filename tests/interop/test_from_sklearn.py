@@ -11,10 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.base import clone, is_classifier
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, RobustScaler, StandardScaler
@@ -217,3 +218,47 @@ def test_exporting_a_model_loads_neither_scikit_learn_nor_numba(tmp_path):
         "import sys, svmkit; svmkit.export_c(svmkit.load(sys.argv[1])); print({'sklearn', 'numba'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "m.svmk"], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("inner", "labels"),
+    [
+        (SVC(), CULTIVAR == 1),
+        (OneVsRestClassifier(SVC()), CULTIVAR),
+        (LinearSVC(), CULTIVAR),
+        (SVC(C=0.1), WINE[:, 1] > 3.5),
+    ],
+)
+def test_a_calibrated_classifier_gives_its_own_labels_and_probabilities(inner, labels):
+    for fitted in (
+        make_pipeline(StandardScaler(), CalibratedClassifierCV(inner, ensemble=False)),
+        CalibratedClassifierCV(make_pipeline(StandardScaler(), inner), ensemble=False),
+    ):
+        model = from_bytes(to_bytes(svmkit.from_sklearn(fitted.fit(WINE[::2], labels[::2]))))
+        np.testing.assert_array_equal(model.predict(WINE), fitted.predict(WINE))
+        np.testing.assert_allclose(model.probabilities(WINE), fitted.predict_proba(WINE), atol=1e-3)
+
+
+def test_a_calibrated_svc_of_several_classes_votes_and_follows_the_probabilities():
+    fitted = make_pipeline(StandardScaler(), CalibratedClassifierCV(SVC(), ensemble=False)).fit(
+        WINE[::2], CULTIVAR[::2]
+    )
+    model = svmkit.from_sklearn(fitted)
+    np.testing.assert_array_equal(model.predict(WINE), fitted.predict(WINE))
+    assert np.abs(model.probabilities(WINE) - fitted.predict_proba(WINE)).mean() < 0.05
+    with pytest.warns(UserWarning, match="differs on"):
+        svmkit.from_sklearn(CalibratedClassifierCV(SVC(C=0.01), ensemble=False).fit(WINE, CULTIVAR))
+
+
+@pytest.mark.parametrize(
+    ("estimator", "words"),
+    [
+        (TunedThresholdClassifierCV(SVC()), "cannot import TunedThresholdClassifierCV"),
+        (CalibratedClassifierCV(SVC()), "ensemble=False"),
+        (CalibratedClassifierCV(SVC(), ensemble=False, method="isotonic"), "sigmoid"),
+        (OneVsRestClassifier(CalibratedClassifierCV(SVC(), ensemble=False)), "cannot import CalibratedClassifierCV"),
+    ],
+)
+def test_wrappers_that_cannot_be_followed_are_refused_by_name(estimator, words):
+    with pytest.raises(svmkit.SvmkitError, match=words):
+        svmkit.from_sklearn(estimator.fit(WINE, CULTIVAR == 1))

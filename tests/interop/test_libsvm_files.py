@@ -208,8 +208,8 @@ def test_features_may_count_from_zero_or_be_absent_from_every_vector(tmp_path):
     expected = np.exp(-0.5 * 1.25) - np.exp(-0.5 * 0.75**2) - 0.25
     assert load_libsvm(tmp_path / "one").scores([0, 0]) == pytest.approx(expected)
     assert load_libsvm(tmp_path / "zero").scores([0, 0]) == pytest.approx(expected)
-    save_libsvm(load_libsvm(tmp_path / "zero"), tmp_path / "back")
-    assert "1.0 0:0.5 1:-1.0" in (tmp_path / "back").read_text()
+    with pytest.raises(svmkit.SvmkitError, match="svm-scale drops feature 0"):
+        save_libsvm(load_libsvm(tmp_path / "zero"), tmp_path / "back")
     wider = load_libsvm(tmp_path / "one", n_features=3)
     assert wider.scores([0, 0, 2]) + 0.25 == pytest.approx((expected + 0.25) * np.exp(-2))
 

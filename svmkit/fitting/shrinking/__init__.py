@@ -7,10 +7,10 @@ from typing import Any, Literal
 import numpy as np
 
 from svmkit.codegen.cost import cost
-from svmkit.codegen.plan import Plan, make_plan
+from svmkit.codegen.plan import make_plan
 from svmkit.data.dataset import Dataset, rows_for
 from svmkit.errors import SvmkitError, check_keywords
-from svmkit.fitting.calibration import fit_calibration
+from svmkit.fitting.calibration import fit_temperature
 from svmkit.fitting.shrinking.examples import Rows
 from svmkit.fitting.shrinking.judge import Judge
 from svmkit.fitting.shrinking.outcome import Figures, Shrunk
@@ -20,7 +20,10 @@ from svmkit.model.overlap import training_overlap
 from svmkit.solver.threads import single_threaded_blas
 from svmkit.targets import DEFAULT_CHIP, check_chip, parse_size
 from svmkit.text import shown
-from svmkit.types import Cpu, Progress, no_progress
+from svmkit.types import Array, Cpu, Progress, no_progress
+from svmkit.wild import wild_cells, with_medians
+
+_TEACHER_WORTH = 200  # labelled rows that the full model's probabilities count for
 
 
 def shrink(model: Model, X: Any, y: Any = None, **options: Any) -> Model:
@@ -58,7 +61,7 @@ def shrink_with_report(
     if seed < 0:
         raise SvmkitError(f"--seed must be 0 or more, not {seed}")
     budget = None if flash is None else parse_size(flash)
-    rows, groups = _usable_rows(model, X, y, weights, groups)
+    rows, groups = _tamed(model, *_usable_rows(model, X, y, weights, groups))
     test_rows = None if test is None else _usable_rows(model, *(test if isinstance(test, tuple | list) else [test]))[0]
     if max_loss is not None and model.task == "regress" and rows.truth is None:
         raise SvmkitError("--max-loss is a percentage of the RMSE, so it needs the targets: name them with --label")
@@ -76,21 +79,25 @@ def shrink_with_report(
         else:
             plan = search.for_vectors(model.n_vectors)
         points = search.curve() if curve else []
+        kept = search.finished(plan)
 
     changed = plan.model.vectors is not model.vectors
     source: Literal["held-out", "test", "given"]
     if test_rows is not None:
         source, judge = "test", Judge(model, test_rows, seed)
-    elif changed or points:
+    elif changed or points or (search.can_hold_out() and search.twin):
         source, judge = "held-out", search.judge
     else:
         source, judge = "given", Judge(model, rows, seed)
     before = Figures(model.kernel.name, model.n_vectors, "float", None, judge.full_score)
     if full is not None:
         before = replace(before, precision=full.precision, flash=cost(full).most_flash)
-    after, by_twin = judge.figures(plan), source == "held-out" and search.twin is not None
+    by_twin = source == "held-out" and search.twin is not None
+    # The held-out rows can judge only what has not seen them: the first fit, or the twin of a model that is kept.
+    judged = kept if source != "held-out" else make_plan(judge.model, plan.target) if by_twin and not changed else plan
+    after = replace(judge.figures(kept), score=judge.figures(judged).score)
     return Shrunk(
-        _calibrated(plan, search) if changed and model.calibration else plan.model,
+        _calibrated(kept.model, plan.model, search) if changed and model.calibration else kept.model,
         changed,
         cpu,
         judge.metric,
@@ -99,8 +106,9 @@ def shrink_with_report(
         training_overlap(model, (test_rows or rows).X)[1] > 0.5,
         by_twin,
         before,
-        replace(after, score=before.score) if by_twin and not changed else after,
+        after,
         tuple(map(judge.figures, points)),
+        judge.worst_class(judged),
     )
 
 
@@ -138,6 +146,16 @@ def _usable_rows(model: Model, X: Any, y: Any = None, weights: Any = None, group
     return Rows(X, truth, weights).take(usable), None if data.groups is None else data.groups[usable]
 
 
+def _tamed(model: Model, rows: Rows, groups: Array | None) -> tuple[Rows, Array | None]:
+    """As in training, unless the model's ranges show that it was trained on the wild values too."""
+    if model.task == "regress" and rows.truth is not None:
+        sound = np.delete(np.arange(len(rows.X)), wild_cells(rows.truth[:, None])[0])
+        rows, groups = rows.take(sound), None if groups is None else groups[sound]
+    at, columns = wild_cells(rows.X, rows.truth if model.task == "classify" else None)
+    new = (rows.X[at, columns] < model.features.low[columns]) | (rows.X[at, columns] > model.features.high[columns])
+    return replace(rows, X=with_medians(rows.X, at[new], columns[new])), groups
+
+
 def _with_class_weights(model: Model, rows: Rows) -> Rows:
     """Or the labels would undo the weights that the full model was trained with."""
     if rows.truth is None or not model.record.class_weights:
@@ -145,11 +163,14 @@ def _with_class_weights(model: Model, rows: Rows) -> Rows:
     return replace(rows, weights=rows.weights * np.array(model.record.class_weights)[rows.truth])
 
 
-def _calibrated(plan: Plan, search: Search) -> Model:
-    small, held = plan.model, search.judge.rows
-    truth = held.truth
-    if truth is None:
-        # Labels drawn from the full model's probabilities teach the small one the same probabilities.
-        shares = search.model.probabilities(held.X).cumsum(axis=1)[:, :-1]
-        truth = (shares < np.random.default_rng(search.seed).random((len(shares), 1))).sum(axis=1)
-    return replace(small, calibration=fit_calibration(small.rule, small.scores(held.X), truth, small.n_classes))
+def _calibrated(small: Model, rehearsal: Model, search: Search) -> Model:
+    """Probabilities like the full model's, from the held-out rows' labels and from what it says of those rows.
+
+    `rehearsal` is the same fit without those rows, or `small` itself.
+    """
+    held = search.judge.rows
+    wanted = replace(search.judge.model, calibration=search.model.calibration).probabilities(held.X)
+    if held.truth is not None:
+        trust = len(held.X) / (len(held.X) + _TEACHER_WORTH)
+        wanted = (1 - trust) * wanted + trust * (held.truth[:, None] == np.arange(small.n_classes))
+    return replace(small, calibration=fit_temperature(small.rule, rehearsal.scores(held.X), wanted))

@@ -1,7 +1,7 @@
 """Which small RBF models fit a budget. Sizes come from the code generator's upper bound, so no compiler is needed."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from svmkit.codegen.cost import outline_cost
 from svmkit.codegen.plan.outline import Outline
@@ -22,9 +22,18 @@ class Capacity:
     n_kept: int  # coefficients per vector
 
 
+def without_needless_clipping(model: Model) -> Model:
+    """Neither small form needs the limits that a polynomial or sigmoid is given, and they cost flash."""
+    if model.transform.projection is not None or not model.clips_only_the_implausible:
+        return model
+    return replace(model, transform=replace(model.transform, clip_low=None, clip_high=None))
+
+
 def flash_of(model: Model, capacity: Capacity, cpu: Cpu) -> int:
     """An upper bound for any model of this capacity that is shrunk from `model`."""
-    outline = Outline.of_small_rbf(model, capacity.precision, capacity.n_vectors, capacity.n_kept)
+    outline = Outline.of_small_rbf(
+        without_needless_clipping(model), capacity.precision, capacity.n_vectors, capacity.n_kept
+    )
     return outline_cost(outline, model.window, cpu).most_flash
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmkit.fitting.shrinking.capacity import Capacity
+from svmkit.fitting.shrinking.capacity import Capacity, without_needless_clipping
 from svmkit.fitting.shrinking.examples import Examples
 from svmkit.fitting.shrinking.networks import LEAST_EXPONENT, Linear, Radial
 from svmkit.model import Model
@@ -21,6 +21,7 @@ class Lesson(NamedTuple):
     trust_in_labels: float  # a real row's target, from the full model's (0) to the true one (1)
 
 
+IMITATION = Lesson("the full model", real_share=0.25, trust_in_labels=0.0)
 # Imitating is safe with few rows. With many, the labels can take a small model past the full one.
 LESSONS = (
     Lesson("the full model", real_share=0.25, trust_in_labels=0.25),
@@ -47,7 +48,7 @@ def fit(
     report: Callable[[float], None],
 ) -> Model:
     """With no capacity, the model is linear."""
-    random = np.random.default_rng(seed)
+    random, model = np.random.default_rng(seed), without_needless_clipping(model)
     network = Linear(examples) if capacity is None else Radial(examples, capacity, model.task == "novelty", random)
     if model.task == "regress":
         network.rates["coefficients"] /= 5  # values are of order 1, where log-odds are of order 5

@@ -8,6 +8,7 @@ from svmkit.kernel import squared_distances
 from svmkit.model import Model
 from svmkit.model.decision import Calibration
 from svmkit.model.overlap import support_rows
+from svmkit.scoring import has_rare_class
 from svmkit.types import Array, Progress
 
 # Log-odds per unit of score. A row on an SVM's margin then counts as 98% certain.
@@ -45,6 +46,8 @@ class Examples:
     spread: Array
     score_centre: float  # score = score_centre + score_unit * the small model's output
     score_unit: float
+    mean: Array  # the point that stands in for missing readings
+    some_raw_points: Array
 
     @property
     def n_rows(self) -> int:
@@ -69,8 +72,15 @@ def gather(model: Model, rows: Rows, spare: Array, random: np.random.Generator, 
         _MOST_POINT_VALUES // model.n_features,
         max(int(_MOST_POINT_WORK / (1 + model.n_vectors * (Z.shape[1] + model.n_classes + 20))), _FEWEST_POINTS),
     )
-    spare = model.transform.invert(spare)
-    X = np.vstack([rows.X, spare, scatter(model, anchors, n_points, random)])
+    spare, chances = model.transform.invert(spare), None
+    if model.task != "classify":
+        kinds = np.zeros(len(anchors), np.intp)
+    else:
+        known = model.class_indices(rows.X) if rows.truth is None else rows.truth
+        kinds = np.concatenate([known, model.class_indices(spare)])
+        if has_rare_class(sizes := np.bincount(kinds)):  # whose part of the boundary would get hardly any points
+            chances = sizes[kinds] ** -0.5 / np.sqrt(sizes).sum()
+    X = np.vstack([rows.X, spare, scatter(model, anchors, n_points, random, chances)])
     score_centre, score_unit = _score_scale(model, rows)
     targets, blocks = [], range(0, len(X), 8 * _BLOCK)
     for start in blocks:
@@ -82,22 +92,31 @@ def gather(model: Model, rows: Rows, spare: Array, random: np.random.Generator, 
         true_targets = (rows.truth[:, None] - score_centre) / score_unit
     else:
         true_targets = rows.truth[:, None] == np.arange(targets[0].shape[1])
-    if model.task != "classify":
-        kinds = np.zeros(len(anchors), np.intp)
-    else:
-        known = model.class_indices(rows.X) if rows.truth is None else rows.truth
-        kinds = np.concatenate([known, model.class_indices(spare)])
     # A wild reading is out of every vector's reach either way, and its square would overflow float32.
     points = np.clip((model.transform.apply(X) - centre) / spread, -1e3, 1e3).astype(np.float32)
     unit = score_unit if model.task == "regress" else 1 / SHARPNESS
-    return Examples(points, np.vstack(targets), true_targets, rows.weights, kinds, centre, spread, score_centre, unit)
+    return Examples(
+        points,
+        np.vstack(targets),
+        true_targets,
+        rows.weights,
+        kinds,
+        centre,
+        spread,
+        score_centre,
+        unit,
+        (model.transform.apply(model.transform.mean[None])[0] - centre) / spread,
+        X[:: len(X) // _FEWEST_POINTS + 1].copy(),
+    )
 
 
-def scatter(model: Model, anchors: Array, count: int, random: np.random.Generator) -> Array:
+def scatter(
+    model: Model, anchors: Array, count: int, random: np.random.Generator, chances: Array | None = None
+) -> Array:
     """Raw rows near the transformed `anchors`, each part of the way to a near or far neighbour, feature by feature."""
     blocks = []
     for _ in range(0, count, _BLOCK):
-        starts = anchors[random.integers(len(anchors), size=_BLOCK)]
+        starts = anchors[random.choice(len(anchors), _BLOCK, p=chances)]
         # The nearest of a few rows is far away, and the nearest of many is close.
         others = anchors[random.integers(len(anchors), size=int(2 ** random.uniform(2, 8)))]
         distances = squared_distances(starts, others)

@@ -5,14 +5,14 @@ import numpy as np
 from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import Plan
 from svmkit.fitting.shrinking.examples import SHARPNESS, Rows, as_targets, count_outputs, scatter
-from svmkit.fitting.shrinking.outcome import Figures, Metric
+from svmkit.fitting.shrinking.outcome import ClassLoss, Figures, Metric
 from svmkit.model import Model
-from svmkit.scoring import accuracy, rmse
+from svmkit.scoring import accuracy, class_totals, has_rare_class, rmse
 from svmkit.types import Array
 
 
 class Judge:
-    """Without labels, the full model's answers count as the right ones."""
+    """Without labels, the full model's answers count as the right ones. If a class is rare, all weigh the same."""
 
     def __init__(self, model: Model, rows: Rows, seed: int) -> None:
         if model.task == "novelty":
@@ -22,20 +22,39 @@ class Judge:
         self.model, self.rows = model, rows
         answers = model.predict(rows.X) if model.task == "regress" else model.class_indices(rows.X)
         self.truth = answers if rows.truth is None else rows.truth
+        self.full_answers, self.weights, self.balanced = answers, rows.weights, False
+        if model.task == "classify":
+            totals = np.bincount(self.truth, rows.weights)
+            self.balanced = has_rare_class(totals) or has_rare_class(np.bincount(self.truth))
+            self.weights = rows.weights / totals[self.truth] if self.balanced else rows.weights
         self.full_score = self.score(answers)
 
     @property
     def metric(self) -> Metric:
         if self.model.task == "regress":
             return "rms_difference" if self.rows.truth is None else "rmse"
-        return "agreement" if self.rows.truth is None else "accuracy"
+        return "agreement" if self.rows.truth is None else "balanced_accuracy" if self.balanced else "accuracy"
 
     def score(self, answers: Array) -> float:
-        return (rmse if self.model.task == "regress" else accuracy)(self.truth, answers, self.rows.weights)
+        return (rmse if self.model.task == "regress" else accuracy)(self.truth, answers, self.weights)
 
     def figures(self, plan: Plan) -> Figures:
         model, score = plan.model, self.score(plan.predict(self.rows.X))
         return Figures(model.kernel.name, model.n_vectors, plan.precision, cost(plan).most_flash, score)
+
+    def worst_class(self, plan: Plan) -> ClassLoss | None:
+        """The class whose recall falls most, if any does."""
+        if self.model.task != "classify":
+            return None
+        before, rows, _ = class_totals(self.truth, self.full_answers, None, self.model.n_classes)
+        after = class_totals(self.truth, plan.predict(self.rows.X), None, self.model.n_classes)[0]
+        worst = int(((before - after) / np.maximum(rows, 1)).argmax())
+        recalls = (float(right[worst] / max(rows[worst], 1)) for right in (before, after))
+        return (
+            ClassLoss(self.model.class_names[worst], int(rows[worst]), *recalls)
+            if after[worst] < before[worst]
+            else None
+        )
 
     def loss(self, plan: Plan) -> float:
         """Against the full model: points of accuracy, or percent of the RMSE."""
@@ -46,7 +65,7 @@ class Judge:
 
     def lead(self, challenger: Plan, holder: Plan) -> float:
         """By how many standard errors the challenger is better, row for row."""
-        gains = (self._losses(holder) - self._losses(challenger)) * self.rows.weights
+        gains = (self._losses(holder) - self._losses(challenger)) * self.weights
         return float(gains.mean() * len(gains) ** 0.5 / (gains.std() or 1.0))
 
     def _losses(self, plan: Plan) -> Array:

@@ -77,6 +77,7 @@ class Radial:
             intercepts=np.zeros(n_scores),
             log_stretch=np.log(stretch / reach),
         )
+        self._mean = examples.mean
         self._kept = np.ones(own_class.shape, bool)
 
     def forward(self, points: Array) -> Array:
@@ -111,7 +112,7 @@ class Radial:
             share = min(max((done - _PRUNING[0]) / (_PRUNING[1] - _PRUNING[0]), 0.0), 1.0)
             self._prune(round(coefficients.shape[1] ** (1 - share) * self.capacity.n_kept**share))
         if self.capacity.precision == "int8" and done >= _ROUNDING and self.rates["vectors"]:
-            vectors[:] = snap(vectors)
+            vectors[:], self._mean = _snapped(vectors, self._mean)
             self.rates["vectors"] = 0.0
 
     def _prune(self, n_kept: int) -> None:
@@ -131,15 +132,25 @@ class Radial:
         else:
             transform = replace(old, projection=old.projection * factors)
         vectors = parts["vectors"] * stretch + examples.centre * factors
+        if self.capacity.precision == "int8":
+            # The mean moves onto the grid, by under 0.2% of its width, so that it can be the header's centre.
+            vectors, mean = _snapped(vectors, self._mean * stretch + examples.centre * factors)
+            before, after = transform.invert(np.vstack([transform.apply(transform.mean[None]), mean]))
+            transform = replace(transform, mean=transform.mean + after - before)
         return replace(
             model,
             transform=replace(transform, method="learned"),
             kernel=Kernel("rbf", float(root_gamma**2)),
-            vectors=snap(vectors) if self.capacity.precision == "int8" else vectors,
+            vectors=vectors,
             alphas=Alphas.from_dense(parts["coefficients"].T * unit),
             intercepts=parts["intercepts"] * unit + examples.score_centre,
             precision=self.capacity.precision,
         )
+
+
+def _snapped(vectors: Array, mean: Array) -> tuple[Array, Array]:
+    together = snap(np.vstack([vectors, mean]))
+    return together[:-1], together[-1]
 
 
 def _in_float32(**parts: Array) -> Parts:

@@ -8,10 +8,12 @@ from svmkit.text import counted, number, percent
 from svmkit.types import Cpu, Precision
 
 # `agreement` is with the full model, and stands in where there are no labels. For values it is `rms_difference`.
-Metric = Literal["accuracy", "rmse", "agreement", "rms_difference"]
+Metric = Literal["accuracy", "balanced_accuracy", "rmse", "agreement", "rms_difference"]
 
+_AGAINST_LABELS = "accuracy", "balanced_accuracy", "rmse"
 _METRIC_NAMES = {
     "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
     "rmse": "RMSE",
     "agreement": "agreement with the full model",
     "rms_difference": "RMS difference from the full model",
@@ -28,6 +30,14 @@ class Figures:
 
 
 @dataclass(frozen=True)
+class ClassLoss:
+    label: str
+    n_rows: int
+    before: float  # its recall
+    after: float
+
+
+@dataclass(frozen=True)
 class Shrunk:
     model: Model
     changed: bool  # False if the full model was kept
@@ -40,11 +50,13 @@ class Shrunk:
     before: Figures
     after: Figures  # its score is the header's
     curve: tuple[Figures, ...] = ()
+    worst_class: ClassLoss | None = None
 
     def summary(self) -> dict[str, Any]:
         """Ready for JSON."""
         figures = {"before": asdict(self.before), "after": asdict(self.after), "curve": list(map(asdict, self.curve))}
-        return {name: value for name, value in vars(self).items() if name != "model"} | figures
+        worst = {"worst_class": self.worst_class and asdict(self.worst_class)}
+        return {name: value for name, value in vars(self).items() if name != "model"} | figures | worst
 
     def lines(self) -> list[str]:
         before, after = self.before, self.after
@@ -53,8 +65,14 @@ class Shrunk:
         else:
             lines = [f"Kept the model as it is, for {self.cpu}: {_describe(after)}"]
         change = f"{self.show(before.score)} before, {self.show(after.score)} after"
-        scores = change if self.metric in ("accuracy", "rmse") else self.show(after.score)
-        return [*lines, f"On {self.source}:", f"  {self.metric_name} {scores}", *self.cautions()]
+        scores = change if self.metric in _AGAINST_LABELS else self.show(after.score)
+        lines += [f"On {self.source}:", f"  {self.metric_name} {scores}"]
+        if worst := self.worst_class:
+            recall = f"recall {percent(worst.before)} before, {percent(worst.after)} after"
+            lines.append(f"  class {worst.label} loses most: {recall}, on {counted(worst.n_rows, 'row')}")
+        elif self.metric == "balanced_accuracy":
+            lines.append("  no class loses any of these rows")
+        return lines + self.cautions()
 
     def cautions(self) -> list[str]:
         if self.by_twin:
@@ -66,7 +84,7 @@ class Shrunk:
 
     @property
     def flattered(self) -> bool:
-        return self.trained_on_rows and not self.by_twin and self.metric in ("accuracy", "rmse")
+        return self.trained_on_rows and not self.by_twin and self.metric in _AGAINST_LABELS
 
     @property
     def metric_name(self) -> str:

@@ -9,16 +9,18 @@ import numpy as np
 
 from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import Plan, make_plan
-from svmkit.codegen.plan.agreement import checked_plan
+from svmkit.codegen.plan.agreement import checked_plan, measure
 from svmkit.errors import SvmkitError
-from svmkit.fitting.shrinking.capacity import Capacity, largest_capacity, smallest_flash
-from svmkit.fitting.shrinking.descent import LESSONS, fit
+from svmkit.fitting.shrinking.capacity import Capacity, flash_of, largest_capacity, smallest_flash
+from svmkit.fitting.shrinking.descent import IMITATION, LESSONS, Lesson, fit
 from svmkit.fitting.shrinking.examples import Examples, Rows, count_outputs, gather, spare_vectors
 from svmkit.fitting.shrinking.judge import Judge
 from svmkit.fitting.shrinking.twin import train_twin
 from svmkit.fitting.splits import Splitter
+from svmkit.fitting.time_order import Order
 from svmkit.model import Model
 from svmkit.model.overlap import training_overlap
+from svmkit.scoring import has_rare_class
 from svmkit.text import counted
 from svmkit.types import TRAINING_TABLE_SHARE, Array, Cpu, Precision, Progress
 
@@ -26,7 +28,8 @@ _PRECISIONS: tuple[Precision, ...] = ("int16", "int8", "float")  # by preference
 # Set by trial on the tables of benchmarks/shrinking.py.
 _FEWEST_ROWS, _FEW_ROWS, _MOST_ROWS = 10, 1000, 100_000
 _HELD_SHARE, _FEWEST_HELD, _MOST_HELD = 0.1, 20, 1000
-_CHECK_ROWS = 32
+_HELD_SHARE_OF_A_LOG = 0.25  # its rows are so alike that a tenth of them may be one event
+_CHECK_ROWS, _CHECKED_ROWS = 32, 300  # kept in a small model; tried on each header
 _FAIR_LEAD, _CLEAR_LEAD, _SURE_LEAD = 0.5, 1.0, 3.0  # standard errors; a small lead on few rows is mostly luck
 _HALVINGS = 2
 
@@ -36,6 +39,7 @@ class Search:
         self.model, self.rows, self.groups = model, rows, groups
         self.cpu, self.seed, self.progress = cpu, seed, progress
         self._fitted: dict[Capacity | None, Plan | None] = {}
+        self._recipes: dict[int, tuple[Capacity | None, Lesson]] = {}  # by the identity of a model's vectors
 
     def for_flash(self, budget: int) -> Plan:
         if whole := self._as_it_is(budget):
@@ -82,6 +86,19 @@ class Search:
                 return plan
         raise SvmkitError(f"no header loses as little as {points:g}: allow more with --max-loss")
 
+    def finished(self, plan: Plan) -> Plan:
+        """The model to keep. Where the held-out rows were too many to lose, the same fit is made again on every row."""
+        recipe = self._recipes.get(id(plan.model.vectors))
+        if recipe is None or not (self._few_rows or self._imitates):
+            return plan
+        rows = self.rows.take(np.random.default_rng(self.seed).permutation(len(self.rows.X))[:_MOST_ROWS])
+        again = self._fit(self._gather(self.model, rows), *recipe, plan.precision)
+        same_size = again and cost(again).most_flash <= max(cost(plan).most_flash, self._bound(recipe[0]))
+        return again if again and same_size else plan
+
+    def _bound(self, capacity: Capacity | None) -> int:
+        return 0 if capacity is None else flash_of(self.model, capacity, self.cpu)
+
     def curve(self) -> list[Plan]:
         return [plan for budget in self.ladder() if (plan := self._within(budget))]
 
@@ -97,9 +114,34 @@ class Search:
         least = min(smallest_flash(self.model, self.cpu, precision) for precision in _PRECISIONS)
         return min([least, *(cost(plan).most_flash for plan in (*self._linear_plans, *self._full_plans(least)))])
 
+    def can_hold_out(self) -> bool:
+        with suppress(SvmkitError):
+            return bool(self._split)
+        return False
+
     @cached_property
     def judge(self) -> Judge:
         return Judge(self.twin or self.model, self._split[1], self.seed)
+
+    @cached_property
+    def _chooser(self) -> Judge:
+        """The judge among small models."""
+        if not self._imitates:
+            return self.judge
+        points = self._examples.some_raw_points
+        return Judge(self.twin or self.model, Rows(points, None, np.ones(len(points))), self.seed)
+
+    @cached_property
+    def _imitates(self) -> bool:
+        """One stretch of a drifting log, or a few rows of a rare class, cannot show that following the labels pays."""
+        truth = self.rows.truth
+        if truth is None or self._splitter.order == Order.DRIFTING:
+            return truth is not None
+        if self.model.task != "classify" or not has_rare_class(sizes := np.bincount(truth)):
+            return False
+        return bool(
+            (np.bincount(np.asarray(self._split[1].truth), minlength=len(sizes))[sizes > 0] < _FEWEST_HELD).any()
+        )
 
     @cached_property
     def twin(self) -> Model | None:
@@ -112,7 +154,7 @@ class Search:
     def _clearly_better(self, whole: Plan, budget: int) -> Plan | None:
         """A model that fits only once rounded has to compete, or a smaller budget could give a better one."""
         rounded = whole.precision != (self.model.precision or "float")
-        if not rounded or self.rows.truth is None or self._few_rows:
+        if not rounded or self.rows.truth is None or self._few_rows or self._imitates:
             return None
         plan = self._within(budget)
         rival = whole if self.twin is None else make_plan(self.twin, "float")
@@ -131,7 +173,8 @@ class Search:
     def _exportable(self, model: Model, budget: float = np.inf) -> Plan | None:
         with suppress(SvmkitError):
             plan = checked_plan(model, model.precision)[0]
-            if cost(plan).most_flash <= budget:
+            rows = self.rows.X[:: len(self.rows.X) // _CHECKED_ROWS + 1]
+            if cost(plan).most_flash <= budget and measure(model, rows, plan.scores(rows)).acceptable:
                 return plan
         return None
 
@@ -149,15 +192,22 @@ class Search:
     def _best(self, capacity: Capacity | None) -> Plan | None:
         """A model of this capacity, or a linear one, by whichever lesson does best on the held-out rows."""
         if capacity not in self._fitted:
-            what, best = "a linear model" if capacity is None else counted(capacity.n_vectors, "vector"), None
-            for lesson in LESSONS[: 1 if self.rows.truth is None else None]:
-                report = partial(self.progress, f"Fitting {what} to {lesson.source}")
-                small = fit(self.model, self._examples, capacity, lesson, self.seed, report)
-                plan = self._exportable(replace(small, cpu=self.cpu, check_rows=self._check_rows))
+            best = None
+            for lesson in [IMITATION] if self._imitates or self.rows.truth is None else LESSONS:
+                plan = self._fit(self._examples, capacity, lesson)
                 if plan and (best is None or self._beats(plan, best)):
-                    best = plan
+                    best, self._recipes[id(plan.model.vectors)] = plan, (capacity, lesson)
             self._fitted[capacity] = best
         return self._fitted[capacity]
+
+    def _fit(
+        self, examples: Examples, capacity: Capacity | None, lesson: Lesson, precision: Precision | None = None
+    ) -> Plan | None:
+        what = "a linear model" if capacity is None else counted(capacity.n_vectors, "vector")
+        report = partial(self.progress, f"Fitting {what} to {lesson.source}")
+        small = fit(self.model, examples, capacity, lesson, self.seed, report)
+        precision = precision or small.precision
+        return self._exportable(replace(small, precision=precision, cpu=self.cpu, check_rows=self._check_rows))
 
     def _beats(self, challenger: Plan, holder: Plan) -> bool:
         if self._few_rows and self.judge.loss(challenger) >= self.judge.loss(holder):
@@ -166,7 +216,7 @@ class Search:
 
     @property
     def _few_rows(self) -> bool:
-        """Then the held-out rows prove little, and the full model knows noticeably more than its twin."""
+        """Then the held-out rows prove little, and a fit without them is noticeably worse."""
         return len(self.rows.X) < _FEW_ROWS
 
     @cached_property
@@ -178,8 +228,8 @@ class Search:
 
     def _linear_will_do(self, linear: Plan, radial: Plan) -> bool:
         """It is smaller and faster, so a draw is enough, if that holds on the far more numerous fitted rows too."""
-        lead = self.judge.lead(linear, radial)
-        if not -_CLEAR_LEAD < lead < _SURE_LEAD:
+        lead = self._chooser.lead(linear, radial)
+        if self._imitates or not -_CLEAR_LEAD < lead < _SURE_LEAD:
             return lead > 0
         return Judge(self.model, self._split[0], self.seed).lead(linear, radial) > -_CLEAR_LEAD
 
@@ -190,21 +240,28 @@ class Search:
         return np.random.default_rng(self.seed).permutation(self._split[0].X)[:_CHECK_ROWS]
 
     @cached_property
+    def _splitter(self) -> Splitter:
+        return Splitter.of(self.model.task, self.rows.X, self.rows.truth, self.groups, self.seed)
+
+    @cached_property
     def _split(self) -> tuple[Rows, Rows]:
         """The rows to fit to, and those held out to choose and to report by."""
         rows, n_rows = self.rows, len(self.rows.X)
         if n_rows < _FEWEST_ROWS:
             raise SvmkitError(f"shrinking needs at least {_FEWEST_ROWS} rows, not {n_rows}: give it the training data")
         share = min(np.clip(_HELD_SHARE * n_rows, _FEWEST_HELD, _MOST_HELD) / n_rows, 0.25)
-        splitter = Splitter.of(self.model.task, rows.X, rows.truth, self.groups, self.seed)
+        if self._splitter.order == Order.DRIFTING:
+            share = _HELD_SHARE_OF_A_LOG
         try:
-            fitted, held = splitter.holdout(float(share))
+            fitted, held = self._splitter.holdout(float(share))
         except SvmkitError:
             raise SvmkitError("there are too few distinct rows or groups to hold some out: give more data") from None
         return rows.take(np.random.default_rng(self.seed).permutation(fitted)[:_MOST_ROWS]), rows.take(held)
 
     @cached_property
     def _examples(self) -> Examples:
+        return self._gather(self.twin or self.model, self._split[0])
+
+    def _gather(self, teacher: Model, rows: Rows) -> Examples:
         spare = spare_vectors(self.model, self.rows.X)  # of all the rows, so that no held-out one comes back this way
-        teacher = self.model if self._few_rows else self.twin or self.model
-        return gather(teacher, self._split[0], spare, np.random.default_rng(self.seed), self.progress)
+        return gather(teacher, rows, spare, np.random.default_rng(self.seed), self.progress)

@@ -1,5 +1,8 @@
 // Copy this sketch, and fill `readings` from your sensors.
 #include <{{ name }}.h>
+#if defined(USE_TINYUSB)  // on Adafruit's nRF52 core, Serial comes from this library
+#include <Adafruit_TinyUSB.h>
+#endif
 
 // {{ "One sample of raw" if window else "Raw" }} readings, in the units and the order of the training file.
 float readings[{{ call.n_held }}] = {
