@@ -112,7 +112,7 @@ def _feature_columns(plan: Plan) -> dict[str, Sequence[object]]:
     if isinstance(plan, FixedPlan):
         inputs = plan.inputs
         ends = inputs.origin + inputs.step * np.array([inputs.low, inputs.high])
-        columns |= {"Shift": inputs.shifts.tolist(), "Saturates at": _ranges(*ends)}
+        columns |= {"Shift": inputs.shifts.tolist(), "Exact over" if plan.rescales else "Saturates at": _ranges(*ends)}
     return dict(columns)
 
 

@@ -19,7 +19,7 @@ from svmkit.types import Array, Precision
 # Ten times what a plan aims for: a header is refused only if it is plainly wrong.
 _MOST_ERROR = {"classify": 0.05, "novelty": 0.05, "regress": 0.02}  # see `relative_error`
 _MOST_CHANGED = 0.01  # the share of labels, near-ties aside
-_MOST_CHANGED_OF_A_CLASS = 0.05  # or a rare class could be lost whole; one row may always be chance
+LEAST_CLASS_AGREEMENT = 0.95  # or a rare class could be lost whole
 _NEAR_TIE = 0.02  # of a typical margin
 _FALLBACKS: tuple[Precision, ...] = ("int16", "float")
 
@@ -41,13 +41,24 @@ def measure(model: Model, rows: Array, scores: Array) -> Agreement:
         errors = errors[plausible]
     same, acceptable = None, relative_error(model, wanted, scores) <= _MOST_ERROR[model.task]
     if model.rule != "value":
-        answers = model.decide(wanted)
-        changed = model.decide(scores) != answers
-        clear = np.abs(margins(model, wanted, answers)) > _NEAR_TIE * typical_margin(model, wanted)
-        same, acceptable = int((~changed).sum()), acceptable and (changed & clear).mean() <= _MOST_CHANGED
-        lost = np.bincount(answers, changed & clear)
-        acceptable = acceptable and bool((lost <= np.maximum(_MOST_CHANGED_OF_A_CLASS * np.bincount(answers), 1)).all())
+        got = model.decide(scores)
+        same = int((got == model.decide(wanted)).sum())
+        acceptable &= _clearly_changed(model, wanted, got).mean() <= _MOST_CHANGED
+        acceptable &= class_agreement(model, wanted, got) >= LEAST_CLASS_AGREEMENT
     return Agreement(len(rows), same, float(errors.max()), float(errors.mean()), bool(acceptable))
+
+
+def class_agreement(model: Model, wanted: Array, got: Array) -> float:
+    """The least share of any class's rows that keep their class in `got`, near-ties aside. `wanted` holds scores."""
+    answers = model.decide(wanted)
+    lost = np.bincount(answers, _clearly_changed(model, wanted, got))
+    return float(1 - (lost * (lost > 1) / np.maximum(np.bincount(answers), 1)).max())  # one row may be chance
+
+
+def _clearly_changed(model: Model, wanted: Array, got: Array) -> Array:
+    answers = model.decide(wanted)
+    clear = np.abs(margins(model, wanted, answers)) > _NEAR_TIE * typical_margin(model, wanted)
+    return np.asarray(clear & (got != answers))
 
 
 @overflow_as(TooLargeForFloat)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _LINES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "agreement": ("agreement with the model", percent),
+    "class_agreement": ("agreement in the worst class", percent),
     "worst_score_error": ("worst score error", "{:.2g}".format),
     "accuracy": ("accuracy", percent),
     "rmse": ("RMSE", number),

@@ -7,6 +7,7 @@ import numpy as np
 
 from svmkit.codegen.header import fingerprint, render
 from svmkit.codegen.plan import make_plan
+from svmkit.codegen.plan.agreement import LEAST_CLASS_AGREEMENT, class_agreement
 from svmkit.codegen.plan.probes import probe_rows
 from svmkit.codegen.reference.fixed import FixedPlan
 from svmkit.data.dataset import rows_for
@@ -32,6 +33,7 @@ class Verification:
     precision: Precision
     n_rows: int
     agreement: float  # the share of rows on which the C gives the model's answer
+    class_agreement: float | None = None  # the same for the class that agrees least, near-ties aside
     accuracy: float | None = None
     model_accuracy: float | None = None
     rmse: float | None = None
@@ -53,6 +55,9 @@ class Verification:
         checks = {
             f"agrees with the model on {self.agreement:.2%} of rows, below --min-agreement {min_agreement:g}": (
                 self.agreement < min_agreement
+            ),
+            f"keeps only {self.class_agreement or 0:.0%} of the model's answers for one class": (
+                self.class_agreement is not None and self.class_agreement < min(min_agreement, LEAST_CLASS_AGREEMENT)
             ),
             "differs from the integer reference": self.matches_reference is False,
             "fails its self-test": self.self_test is False,
@@ -100,7 +105,7 @@ def verify(
             (results(calls.scores_fixed, Q), plan.scores_fixed(Q)),
         ]
         exact = all(np.array_equal(got, wanted.astype(got.dtype)) for got, wanted in pairs if got is not None)
-    figures = _judged(model, run.values, model.decide(expected_scores), y)
+    figures = _judged(model, run.values, expected_scores, y)
     figures["cycles" if core.family == "avr" else "instructions"] = run.cost  # simavr models timing; Unicorn does not
     return Verification(
         plan.precision,
@@ -134,7 +139,7 @@ def verify_board(
         if precision not in (None, held):
             raise SvmkitError(f"the board on {port} holds this model in {held}: flash {precision}, or drop --precision")
         answers, times = link.predict(Calls.of(model).predict_input, inputs, progress)
-    figures = _judged(model, answers, model.decide(model.plain_scores(X)), y)
+    figures = _judged(model, answers, model.plain_scores(X), y)
     return Verification(
         held, **figures, self_test=True, microseconds=float(times.mean()), worst_microseconds=int(times.max())
     )
@@ -148,8 +153,11 @@ def _checked(model: Model, X: Any, y: Any) -> tuple[Array, Array, Array | None]:
     return data.X if data.windows is None else data.windows, data.X, data.y
 
 
-def _judged(model: Model, answers: Array, expected: Array, y: Array | None) -> dict[str, Any]:
+def _judged(model: Model, answers: Array, scores: Array, y: Array | None) -> dict[str, Any]:
+    expected = model.decide(scores)
     figures: dict[str, Any] = {"n_rows": len(answers), "agreement": _share_agreeing(model, answers, expected)}
+    if model.task != "regress":
+        figures["class_agreement"] = class_agreement(model, scores, answers)
     if y is not None and model.task == "regress":
         figures |= {"rmse": rmse(y, answers), "model_rmse": rmse(y, expected)}
     elif y is not None and (truth := model.schema.judged_classes(y)[0]) is not None:

@@ -60,13 +60,18 @@ def test_a_reading_that_is_huge_beside_its_spread(precision):
     assert np.abs(answers(plan, X, flags=SANITIZED).scores - model.scores(X)).mean() < 0.02
 
 
-def test_a_header_that_loses_a_rare_class_is_not_acceptable():
+def test_a_header_that_loses_a_rare_class_is_not_acceptable(monkeypatch):
     X, y = blobs(2000, 2, apart=6)
     keep = (y == 0) | (np.arange(len(y)) < 12)
     model = svmkit.train(X[keep], y[keep], C=1)
     scores = model.scores(X[keep])
     assert measure(model, X[keep], scores).acceptable
     assert not measure(model, X[keep], np.abs(scores)).acceptable
+    blind = replace(model, intercepts=model.intercepts + 99)
+    monkeypatch.setattr("svmkit.device.verification.make_plan", lambda _, target: make_plan(blind, target))
+    assert verify(model, X[keep], cpu="host").faults(0.99) == [
+        "float keeps only 0% of the model's answers for one class"
+    ]
 
 
 @pytest.mark.parametrize("seed", [420, 445, 450, None])

@@ -73,7 +73,9 @@ def test_every_table_keeps_to_its_slot_so_an_outline_bounds_its_plans():
         if model.record.origin == "shrunk" and model.rule != "vote" and model.kernel.name == "rbf":
             n_kept = int(np.bincount(model.alphas.columns).max())
             outline = Outline.of_small_rbf(model, precision, model.n_vectors, n_kept)
-            for cpu in CHIPS if outline.sparse == Outline.of(plan).sparse else ():
+            # These vectors are not on a grid with their mean, as those that shrinking places are.
+            alike = (outline.sparse, outline.fills) == (Outline.of(plan).sparse, Outline.of(plan).fills)
+            for cpu in CHIPS if alike else ():
                 assert cost(plan, cpu).most_flash <= outline_cost(outline, None, cpu).most_flash
 
 

@@ -104,6 +104,7 @@ def test_spoiled_data_stays_near_clean_data_from_training_to_the_header(task, fa
 def test_only_the_glitches_are_wild(seed, distribution, n):
     random = np.random.default_rng(seed)
     X = getattr(random, distribution)(size=(n, 3))
+    X = np.clip(X, -6, 6)  # once in some thousands of tables, a long tail does leave a value that far out
     assert not len(wild_cells(X)[0])
     X[[3, 7], [0, 2]] = 1000, -999
     assert sorted(zip(*wild_cells(X), strict=True)) == [(3, 0), (7, 2)]

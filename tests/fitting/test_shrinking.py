@@ -240,6 +240,8 @@ def test_any_awkward_table_gives_a_header_within_the_budget(seed, width, n_class
         small = from_bytes(to_bytes(svmkit.shrink(full, X, y, flash=budget + 300)))
     run = linked(small, X[:20])
     assert run.flash <= budget + 300
+    if small.record.origin == "shrunk" and small.precision != "float":
+        assert not make_plan(small).inputs.fills.any()  # the budget has no room for that table
     np.testing.assert_array_equal(run.values, make_plan(small).predict(X[:20]))
 
 
