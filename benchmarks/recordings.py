@@ -18,7 +18,8 @@ from svmkit.data.reading import read_training
 from svmkit.device import rig
 from svmkit.device.calls import Calls
 from svmkit.fitting.splits import Splitter
-from svmkit.signals.window import DEFAULT_FEATURES, Window
+from svmkit.signals.recipes import candidates
+from svmkit.signals.window import Window
 from svmkit.targets import CHIPS
 
 LENGTH, HELD_OUT = 150, 0.3
@@ -26,7 +27,7 @@ FEATURE_SETS = (
     "mean,std,min,max,mad",
     "std,mad,segments",
     "std,min,max,segments",
-    ",".join(DEFAULT_FEATURES),
+    "std,min,max,mad,segments",
     "mean,std,min,max,mad,segments",
     "all",
 )
@@ -47,7 +48,7 @@ def novelty(data, seed, false_alarm):
     """The shares of gestures, and of unseen idle recordings, that a model of idle recordings flags."""
     idle = data.take(data.y == "_idle")
     kept, held = Splitter.of("novelty", idle.X, None, idle.groups, seed).holdout(HELD_OUT)
-    window = Window.of(idle.windows[kept], data.window.axes, LENGTH, novelty=True)
+    [window] = candidates(Window.of(idle.windows[kept], data.window.axes, LENGTH), novelty=True)
     model = svmkit.train(window.extract(idle.windows[kept]), task="novelty", false_alarm=false_alarm, seed=seed)
     gestures = data.windows[np.isin(data.y, ["alpha", "beta", "gamma"])]
     return [np.mean(model.predict(window.extract(part)) == "anomaly") for part in (gestures, idle.windows[held])]

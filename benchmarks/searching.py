@@ -14,6 +14,8 @@ import svmkit
 from benchmarks import common
 from svmkit.fitting.splits import Splitter
 
+AS_THE_PEER = {"class_weight": "none", "metric": "accuracy"}  # which does not balance a rare class
+
 
 def grid_for(table):
     return {"C": [0.1, 1, 10, 100, 1000], "gamma": [4.0**power / table.X.shape[1] for power in range(-3, 3)]}
@@ -52,7 +54,9 @@ def searches(tables, most_values):
         if len(table.X) ** 2 * (table.X.shape[1] + 20) > most_values:
             common.print_row(*cells, *"-" * 6)
             continue
-        tuning, tuned = common.best_time(lambda table=table: svmkit.tune(table.X, table.y, grid_for(table)), 2)
+        tuning, tuned = common.best_time(
+            lambda table=table: svmkit.tune(table.X, table.y, grid_for(table), **AS_THE_PEER), 2
+        )
         peer_seconds, peer = common.best_time(lambda table=table: peer_search(table), 1)
         peer_seconds -= peer.refit_time_
         scores = {(result.options["C"], result.options["gamma"]): result.score for result in tuned}

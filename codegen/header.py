@@ -36,6 +36,7 @@ from svmkit.model import Model
 from svmkit.model.decision import MAX_LOG_ODDS, WINNER_LEAD
 from svmkit.model.description import DESCRIPTION
 from svmkit.model.values import store
+from svmkit.signals import fourier, spectrum
 from svmkit.signals.window import TOP_LEVEL
 from svmkit.targets import CHIPS, CORES
 from svmkit.types import Array
@@ -184,6 +185,8 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(
         integers=integers,
+        fourier=fourier,
+        spectral=spectrum,
         EXP2_FLOAT=EXP2_FLOAT,
         CHECKSUM_FACTOR=CHECKSUM_FACTOR,
         WINNER_LEAD=WINNER_LEAD,

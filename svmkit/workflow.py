@@ -20,6 +20,7 @@ from svmkit.fitting.inputs import as_dataset
 from svmkit.fitting.options import Options
 from svmkit.fitting.precomputed import look_up, square, taking_kernel_rows
 from svmkit.fitting.problem import rows_labelled
+from svmkit.fitting.recipe_search import with_best_features
 from svmkit.fitting.splits import Splitter
 from svmkit.fitting.validation import N_FOLDS
 from svmkit.model import Model
@@ -70,6 +71,9 @@ def run(
     kept, held = _split(data, options, holdout)
     training = data if len(kept) == len(data.X) else data.take(kept)
     testing = test or (data.take(held) if len(held) else None)
+    training = with_best_features(training, options, progress)
+    if testing is not None and training.window is not None and len(training.candidates) > 1:
+        testing = testing.in_window(training.window)
     full = fit_full_model(training, options, progress)
     model, problem = full.model, full.problem
     if model.source_rows is not None:
@@ -141,7 +145,7 @@ def tune(
     about_rows, options = _sorted_keywords("tune", keywords)
     if options.flash is not None:
         raise SvmkitError("tune compares full-sized models, so it takes no flash: give that to train")
-    data = as_dataset(X, y, options, **about_rows)
+    data = with_best_features(as_dataset(X, y, options, **about_rows), options, progress)
     grid = default_grid(options.pca or data.X.shape[1]) if grid is None else grid
     return cross_validate(data, grid, options, metric, folds, repeats, scheduler, progress)
 

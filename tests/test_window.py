@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from svmkit.errors import SvmkitError
+from svmkit.signals.recipes import candidates
 from svmkit.signals.window import Window
 
 
@@ -52,7 +53,7 @@ def test_a_rare_spike_does_not_cost_the_resolution():
 def test_a_reading_that_is_not_finite_spoils_only_its_window():
     samples = np.random.default_rng(0).normal(size=(3, 10, 2))
     samples[0, 4, 1], samples[2, 0, 0] = np.nan, np.inf
-    window = Window.of(samples, ["p", "q"], 10)
+    window = candidates(Window.of(samples, ["p", "q"], 10), novelty=False)[0]
     assert np.isnan(window.extract(samples)).mean(axis=1).tolist() == [1, 0, 1]
     with pytest.raises(SvmkitError, match="windows of 10 samples of 2 axes"):
         window.extract(samples[:, :9])
@@ -61,6 +62,6 @@ def test_a_reading_that_is_not_finite_spoils_only_its_window():
 @pytest.mark.parametrize("length", [3, 64])
 def test_noveltys_default_features_do_not_depend_on_where_a_signal_rests(length):
     samples = np.random.default_rng(0).integers(-9, 9, (4, length, 2)).astype(float)
-    window = Window.of(samples, ["p", "q"], length, novelty=True)
+    [window] = candidates(Window.of(samples, ["p", "q"], length), novelty=True)
     np.testing.assert_array_equal(window.extract(samples + 5), window.extract(samples))
     assert (window.extract(samples * 1.5) > window.extract(samples)).all()

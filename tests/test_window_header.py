@@ -18,6 +18,7 @@ from svmkit.device import rig
 from svmkit.device.calls import Call
 from svmkit.errors import SvmkitError
 from svmkit.signals.features import FEATURES
+from svmkit.signals.recipes import candidates
 from svmkit.signals.window import Window
 from svmkit.targets import CHIPS
 from tests.support import require_tools
@@ -39,7 +40,7 @@ def signals(count, length, seed=0):
 
 def fitted(features=None, length=40, hop=None, task="classify"):
     samples, y = signals(40, length)
-    window = Window.of(samples, AXES, length, hop, features, 62.5)
+    window = candidates(Window.of(samples, AXES, length, hop, features, 62.5), novelty=False)[0]
     X = window.extract(samples)
     machine = {"classify": SVC(), "regress": SVR(), "novelty": OneClassSVM(nu=0.1, gamma=0.005)}[task]
     model = svmkit.from_sklearn(make_pipeline(StandardScaler(), machine).fit(X, y), X)

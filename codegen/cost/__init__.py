@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from svmkit.codegen.cost.parts import array_bytes, family, prediction_parts, window_parts
+from svmkit.codegen.cost.parts import array_bytes, family, prediction_parts, window_code
 from svmkit.codegen.plan import Plan
 from svmkit.codegen.plan.outline import Outline
 from svmkit.codegen.plan.tables import prediction_tables, table_slots
@@ -45,7 +45,7 @@ def outline_cost(outline: Outline, window: Window | None, cpu: Cpu) -> Cost:
 
 
 def code_bytes(cpu: Cpu, name: str, parts: Mapping[str, float]) -> int:
-    """For a family of `parts.py`, or for `window`."""
+    """For a family of `parts.py`, or for `window` or `spectrum`."""
     costs = _measured()[cpu][name]["parts"]
     return round(sum(count * costs.get(part, 0.0) for part, count in parts.items()))
 
@@ -56,7 +56,9 @@ def window_table_bytes(window: Window) -> int:
 
 def window_array_bytes(window: Window) -> int:
     """The features as integers and as floats, and one axis's sums, all on the stack."""
-    return 8 * len(window.feature_names) + WindowPlan(window, window.shifts).axis_bytes
+    sampling = WindowPlan(window, window.shifts)
+    # A stream of band levels needs no frame on the stack, and a whole window needs less than that stream's state.
+    return 8 * len(window.feature_names) + sampling.axis_bytes + sampling.spectrum_bytes(1) * (not window.holds_bands)
 
 
 def _cost(outline: Outline, window: Window | None, cpu: Cpu, tables: int, pages: int) -> Cost:
@@ -66,7 +68,7 @@ def _cost(outline: Outline, window: Window | None, cpu: Cpu, tables: int, pages:
     code = {family(outline): prediction_parts(outline)}
     ram = array_bytes(outline, core.short_lanes)
     if window is not None:
-        code["window"] = window_parts(window)
+        code.update([window_code(window)])
         tables += window_table_bytes(window)
         ram += window_array_bytes(window) + WindowPlan(window, window.shifts).state_bytes
     flash = tables + paging + sum(code_bytes(cpu, name, parts) for name, parts in code.items())

@@ -2,6 +2,7 @@
 
 from svmkit.codegen.plan.outline import Outline
 from svmkit.signals.features import FEATURES
+from svmkit.signals.spectrum import POOLS
 from svmkit.signals.window import Window
 
 _OPTIONS = ("wide", "long_sums", "sparse", "lazy", "projects", "fills", "clips", "novelty", "direct", "rescales")
@@ -60,3 +61,24 @@ def window_parts(window: Window) -> dict[str, float]:
     computed = window.computed
     root = any("root" in feature.shares for feature in computed.values())
     return {"base": 1, "root": root, **{name: name in computed for name in FEATURES}}
+
+
+def spectrum_parts(window: Window) -> dict[str, float]:
+    """The same for a window that has spectral features, with or without others."""
+    spectrum = window.spectrum
+    assert spectrum is not None
+    return window_parts(window) | {
+        "sums": bool(window.features),
+        "holds bands": window.holds_bands,
+        "axes": len(window.axes) > 1,
+        "by twos": spectrum.frame.bit_length() % 2,
+        "emphasis": spectrum.emphasis,
+        "blocks": spectrum.block > 1,
+        "cepstra": spectrum.cepstra > 0,
+        **{name: name in spectrum.pools for name in POOLS},
+    }
+
+
+def window_code(window: Window) -> tuple[str, dict[str, float]]:
+    """Its family, and its parts."""
+    return ("spectrum", spectrum_parts(window)) if window.spectrum else ("window", window_parts(window))

@@ -15,6 +15,7 @@ from svmkit.codegen.reference.inputs import InputShift
 from svmkit.codegen.reference.integers import INT32_MAX, MISSING, rescale
 from svmkit.errors import SvmkitError
 from svmkit.signals.features import FRACTION_BITS
+from svmkit.signals.fourier import LOG_STEPS, SINE_BITS, bit_reversed, sines
 from svmkit.signals.window import TOP_LEVEL, Window
 from svmkit.types import Array
 
@@ -45,20 +46,46 @@ class WindowPlan:
         """
         slots = -(-self.window.length // self.window.hop) + 1
         quick = all(feature.quick and not feature.second_pass for feature in self.window.computed.values())
-        return slots if quick and slots <= _MOST_SLOTS else 0
+        return slots if quick and not self.window.spectrum and slots <= _MOST_SLOTS else 0
 
     @property
     def grace(self) -> int:
         """How many more samples may be pushed before a finished window is overwritten."""
-        return self.window.hop if self.slots else max(self.window.hop, self.window.length // 4)
+        return (
+            self.window.hop if self.slots or self.window.holds_bands else max(self.window.hop, self.window.length // 4)
+        )
 
     @property
     def state_bytes(self) -> int:
         """No less than `sizeof(NAME_state)` on any core."""
         window, axes = self.window, len(self.window.axes)
+        if window.holds_bands:
+            return axes * self.spectrum_bytes(2, self.ring_blocks) + 24
         if not self.slots:
             return (window.length + self.grace) * (2 * axes + 1) + 8
         return self.slots * (axes * self.axis_bytes + 8) + 8
+
+    def spectrum_bytes(self, n_frames: int, n_blocks: int | None = None) -> int:
+        """Of one axis's frames, bands and blocks. A whole window has one frame, and its own number of blocks."""
+        if (spectrum := self.window.spectrum) is None:
+            return 0
+        n_blocks, bands = n_blocks or spectrum.n_blocks(self.window.length), spectrum.n_bands
+        return n_frames * (2 * spectrum.frame + 6) + (4 + 2 * (spectrum.block > 1)) * bands + 4 + n_blocks * (bands + 1)
+
+    @property
+    def hop_blocks(self) -> int:
+        """How far round a stream's ring each window starts from the one before."""
+        window, spectrum = self.window, self.window.spectrum
+        assert spectrum is not None
+        return window.hop // spectrum.step if window.hop < window.length else spectrum.n_blocks(window.length) + 1
+
+    @property
+    def ring_blocks(self) -> int:
+        window, spectrum = self.window, self.window.spectrum
+        assert spectrum is not None
+        return (
+            -(-window.length // spectrum.step) + self.hop_blocks if window.hop < window.length else 2 * self.hop_blocks
+        )
 
     @property
     def fits_avr(self) -> bool:
@@ -123,6 +150,17 @@ def feature_tables(window: Window) -> Iterator[CTable]:
     for name, feature in window.computed.items():
         for title, (meaning, values) in feature.tables(window.counts.get(name, 1), window.length).items():
             yield table(title, meaning, values)
+    if spectrum := window.spectrum:
+        frame, bands = spectrum.frame, np.arange(spectrum.n_bands)
+        places = (2 * bit_reversed(frame // 2)[:, None] + np.arange(2)).ravel()
+        yield table("frame_place", "Where each of a frame's samples goes: its pair's index, bit-reversed.", places)
+        yield table("sine", f"A full turn of the sine, times 2^{SINE_BITS}.", sines(frame))
+        yield table(
+            "band_of", "Each bin's band. Bin 0 is not used.", np.r_[0, np.repeat(bands, np.diff(spectrum.edges))]
+        )
+        yield table("log_step", "The half decibels in 1.03, 1.09 ... 1.97.", LOG_STEPS)
+        if spectrum.cepstra:
+            yield table("band_cosine", "The cosine transform, times 64: a row for each cepstrum.", spectrum.cosines)
 
 
 def _input_shifts(window: Window, input_shift: InputShift) -> Array:

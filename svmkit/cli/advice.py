@@ -9,11 +9,20 @@ from svmkit.fitting.threshold import DEFAULT_FALSE_ALARM
 from svmkit.text import counted, number, percent
 
 if TYPE_CHECKING:
+    from svmkit.data.dataset import Dataset
     from svmkit.fitting.full_model import FullModel
     from svmkit.fitting.search import Searched
 
 _MOST_ROWS_KEPT = 0.9
 _SAMPLED_ROWS = 500
+
+
+def feature_lines(data: "Dataset") -> list[str]:
+    if data.window is None or len(data.candidates) < 2:
+        return []
+    window = data.window
+    options = f"--window {window.length} --hop {window.hop} --features {window.recipe}"
+    return [f"Chose {options} out of {counted(len(data.candidates), 'recipe')}."]
 
 
 def search_lines(searched: "Searched | None") -> list[str]:

@@ -38,7 +38,9 @@ Chip = Annotated[
     ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .svmk model file.")]
-Data = Annotated[list[str], Argument(metavar="DATA", help="Tables, logs, workbooks or folders; - is standard input.")]
+Data = Annotated[
+    list[str], Argument(metavar="DATA", help="Tables, logs, workbooks, audio or folders; - is standard input.")
+]
 Group = Annotated[str | None, value("COLUMN", "Keep rows that share this column's value on one side of every split.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Seed for every random choice.")]
 Force = Annotated[bool, Option("--force", help="Replace an output file that svmkit did not write.")]
@@ -49,16 +51,17 @@ Keep = Annotated[
 ]
 Weight = Annotated[str | None, value("COLUMN", "A column of row weights.")]
 WindowLength = Annotated[
-    int | None, value("N", "Read raw recordings, and learn from windows of N samples.", "--window")
+    str | None, value("N", "Learn from windows of N raw samples, or of a duration such as 750ms.", "--window")
 ]
-Hop = Annotated[int | None, value("M", "For recordings: samples from one window's start to the next.")]
+Hop = Annotated[str | None, value("M", "For recordings: samples or time from one window's start to the next.")]
 WindowFeatures = Annotated[
     list[str] | None,
     Option(
         "--features",
         metavar="A,B",
         help="Features of each axis in a window: mean, std, min, max, mad, crossings, rms, crest, segments[:N], "
-        "bands[:N] or all.",
+        "bands[:N] or all; and of its spectrum: power, shape, swing, flux or contour[:N], with linear:N, geometric:N "
+        "or mel:N, frame:N, block:N, cepstra:N and emphasis. Default: chosen for you.",
     ),
 ]
 
@@ -81,7 +84,9 @@ class TrainingFiles(Files):
     task: Annotated[Task | None, Option("--task", help="Default: what the label column suggests.")] = None
     window: WindowLength = None
     hop: Hop = None
-    rate: Annotated[float | None, value("HZ", "Samples a second, if no timestamp column gives it.")] = None
+    rate: Annotated[
+        float | None, value("HZ", "Samples a second: audio is resampled to it, and a log needs it if it has no clock.")
+    ] = None
     features: WindowFeatures = None
     weight: Weight = None
     group: Group = None

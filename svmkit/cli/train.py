@@ -123,7 +123,7 @@ def _write_report(path: Path, outcome: "Outcome", source: str, test_source: str,
         outcome.testing,
         source=source,
         test_source=test_source,
-        notes=advice.search_lines(outcome.full.searched),
+        notes=advice.feature_lines(outcome.training) + advice.search_lines(outcome.full.searched),
         seed=seed,
         progress=progress,
     )
@@ -147,7 +147,11 @@ def _say_text(outcome: "Outcome", result: dict[str, Any] | None, source: str, ou
     from svmkit.report.summary import facts
 
     model, full, shrunk = outcome.model, outcome.full, outcome.shrunk
-    say(*advice.search_lines(full.searched), *(shrunk.lines() if shrunk else ()))
+    say(
+        *advice.feature_lines(outcome.training),
+        *advice.search_lines(full.searched),
+        *(shrunk.lines() if shrunk else ()),
+    )
     say(f"Wrote {output} ({counted(output.stat().st_size, 'byte')}):")
     say(*(f"  {name:<9} {text}" for name, text in facts(model)), "")
     if result is not None:

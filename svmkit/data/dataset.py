@@ -27,9 +27,10 @@ class Dataset:
     notes: tuple[str, ...] = ()  # what was read and decided, a line each
     window: Window | None = None  # for recordings, where each row of X holds the features of one window
     windows: Array | None = None  # the raw samples: rows x samples x axes
-    origins: Array | None = None  # where each window starts, as `file:line`
+    origins: Array | None = None  # where each window starts, as `file:line`, or `file:seconds` in audio
+    candidates: tuple[Window, ...] = ()  # that training chooses among, where the user named no features
 
-    def take(self, rows: Array) -> "Dataset":
+    def take(self, rows: Array | slice) -> "Dataset":
         parts = {name: getattr(self, name) for name in ("X", "y", "weights", "groups", "windows", "origins")}
         return replace(self, **{name: part[rows] for name, part in parts.items() if part is not None})
 
@@ -37,6 +38,11 @@ class Dataset:
         return replace(
             self, X=window.extract(windows), feature_names=window.feature_names, window=window, windows=windows
         )
+
+    def in_window(self, window: Window) -> "Dataset":
+        """The same raw samples, with these features."""
+        assert self.windows is not None
+        return self if window is self.window else self.in_windows(window, self.windows)
 
     def unless_given(self, y: Any, weights: Any, groups: Any) -> tuple[Any, Any, Any]:
         """Its own labels, weights and groups, where a caller gives none."""

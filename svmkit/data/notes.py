@@ -17,14 +17,10 @@ def describe(
     size = f"{counted(len(data.X), 'row')} of {counted(data.X.shape[1], 'feature')}"
     lines = [f"Read {size} from {table.name}."]
     if window := data.window:
-        rate = f" at {window.rate:g} Hz" if window.rate else ""
         guess = f" (if the times are in {time_unit}; else give --rate)" if window.rate and time_unit else ""
-        lines = [
-            f"Read {counted(len(data.X), 'window')} of {window.length} samples x {len(window.axes)} axes{rate}{guess} "
-            f"from {table.name}, as {counted(data.X.shape[1], 'feature')} ({', '.join(window.features)})."
-        ]
+        lines = [windows_line(data, table.name, guess)]
     if data.y is not None:
-        lines.append(_labels(data, "the files' names" if roles.label is None else _label_title(table, roles.label)))
+        lines.append(label_line(data, "the files' names" if roles.label is None else _label_title(table, roles.label)))
     changes = []
     if roles.aside:
         changes.append("set aside " + listed(f"{table.title(c)} ({why})" for c, why in sorted(roles.aside.items())))
@@ -38,11 +34,20 @@ def describe(
     return tuple(lines)
 
 
+def windows_line(data: Dataset, source: str, about_rate: str = "") -> str:
+    window = data.window
+    assert window is not None
+    axes = f" x {len(window.axes)} axes" * (len(window.axes) > 1)
+    rate = f" at {window.rate:g} Hz{about_rate}" if window.rate else ""
+    features = f", as {counted(data.X.shape[1], 'feature')} ({window.recipe})" * (len(data.candidates) < 2)
+    return f"Read {counted(len(data.X), 'window')} of {window.length} samples{axes}{rate} from {source}{features}."
+
+
 def _label_title(table: Table, column: int) -> str:
     return table.title(column) if table.first_index is None else "the start of each line"
 
 
-def _labels(data: Dataset, origin: str) -> str:
+def label_line(data: Dataset, origin: str) -> str:
     assert data.y is not None
     if data.task == "regress":
         return f"Target from {origin}: {data.y.min():g} to {data.y.max():g}."

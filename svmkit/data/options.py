@@ -21,8 +21,8 @@ class ReadOptions:
     normal: str | None = None  # novelty's normal class; giving it means that there is a label to find
 
     # For recordings. A model that was trained on windows brings its own length and features.
-    window: int | None = None
-    hop: int | None = None
+    window: int | str | None = None  # samples, or a duration such as 750ms
+    hop: int | str | None = None
     rate: float | None = None
     features: Sequence[str] | None = None
 

@@ -1,8 +1,9 @@
 """Files in, a `Dataset` out: for training, or for a model that exists."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -11,21 +12,26 @@ from svmkit.arrays import all_finite
 from svmkit.data.dataset import Dataset
 from svmkit.data.infer.clock import Clock
 from svmkit.data.infer.columns import numbers_of
-from svmkit.data.infer.labels import Labels, column_labels, file_labels, infer_task
+from svmkit.data.infer.labels import Labels, column_labels, file_labels, infer_task, labelled_with
 from svmkit.data.infer.roles import Roles, feature_names_of, schema_roles, sparse_indices, training_roles
 from svmkit.data.notes import describe
 from svmkit.data.options import ReadOptions
+from svmkit.data.parse.audio import is_audio
 from svmkit.data.parse.formats import read_table
-from svmkit.data.parse.sources import Sources
+from svmkit.data.parse.sources import Source, Sources, read_sources
 from svmkit.data.parse.table import Table
 from svmkit.data.recordings import Recordings, cut, rate_warning
+from svmkit.data.sounds import sounds_for_training, sounds_matching
 from svmkit.errors import SvmkitError, check_keywords
 from svmkit.model import Model
 from svmkit.model.labels import LabelIndex
 from svmkit.model.schema import Layout, Schema
-from svmkit.signals.window import Window
+from svmkit.signals.recipes import candidates
+from svmkit.signals.window import Window, in_samples
 from svmkit.text import shown
 from svmkit.types import Array
+
+_PAUSE = 8  # samples that part two recordings, until the window's own length is known
 
 
 def read(sources: Sources, model: Model | None = None, **options: Any) -> Dataset:
@@ -46,10 +52,13 @@ def read_training(sources: Sources, options: ReadOptions | None = None) -> Datas
     options = options or ReadOptions()
     if options.normal is not None and options.task is None:
         options = replace(options, task="novelty")
+    files, audio = _opened(sources)
+    if audio:
+        return sounds_for_training(files, options)
     if options.window is None and (options.features or (options.hop, options.rate) != (None, None)):
         raise SvmkitError("--hop, --rate and --features are for recordings: give --window too")
     markers = tuple(options.missing or ())
-    table = read_table(sources, options.sheet, markers)
+    table = read_table(files, options.sheet, markers)
     roles = training_roles(table, options)
     label = None if roles.label in roles.aside else roles.label
     task = options.task or ("classify" if label is None else infer_task(table, label, markers))
@@ -74,12 +83,17 @@ def read_training(sources: Sources, options: ReadOptions | None = None) -> Datas
     data, rows, skipped = _usable(data, table, roles, labelled, keep_all=False)
     if options.window is None:
         return replace(data, notes=describe(data, table, roles, skipped))
-    recordings = _recordings(data, table, roles, rows, options.window)
-    rate = recordings.usual_rate(options.window) if options.rate is None else options.rate
-    window = Window.of(
-        data.X, data.feature_names, options.window, options.hop, options.features, rate, novelty=task == "novelty"
-    )
+    rate = options.rate
+    if rate is None and str(options.window).lower().endswith("s"):
+        rate = _recordings(data, table, roles, rows, _PAUSE).usual_rate(2)
+    length = in_samples(options.window, rate, "--window")
+    recordings = _recordings(data, table, roles, rows, length)
+    rate = recordings.usual_rate(length) if rate is None else rate
+    hop = None if options.hop is None else in_samples(options.hop, rate, "--hop")
+    window = Window.of(data.X, data.feature_names, length, hop, options.features, rate)
+    window, *_ = windows = candidates(window, novelty=task == "novelty")
     data, left_out = cut(recordings, window, training=True, for_splitting=True)
+    data = replace(data, candidates=windows)
     guessed = recordings.clock.guessed if recordings.clock and options.rate is None else None
     notes = describe(data, table, roles, skipped + left_out, guessed)
     return replace(data, notes=notes + rate_warning(recordings, window))
@@ -110,7 +124,12 @@ def read_matching(
     window = schema.window
     if window is None and options.hop is not None:
         raise SvmkitError("--hop is for a model that was trained with --window, and this one was not: leave it out")
-    table = read_table(sources, options.sheet, markers, sparse_indices(schema.inputs))
+    if window is not None and options.hop is not None:
+        window = window.with_hop(in_samples(options.hop, window.rate, "--hop"))
+    files, audio = _opened(sources)
+    if audio:
+        return sounds_matching(files, replace(schema, window=window), options, need_label, for_splitting)
+    table = read_table(files, options.sheet, markers, sparse_indices(schema.inputs))
     roles = schema_roles(table, schema, options, need_label is not False)
     data = Dataset(numbers_of(table, roles.features, markers), None, schema.inputs, schema.task, schema.layout)
     labelled = np.ones(table.n_rows, bool)
@@ -134,11 +153,17 @@ def read_matching(
     data, rows, skipped = _usable(data, table, roles, labelled, keep_all=True)
     if window is None:
         return replace(data, notes=describe(data, table, roles, skipped))
-    window = window if options.hop is None else replace(window, hop=options.hop)
-    window.check()
     recordings = _recordings(data, table, roles, rows, window.length)
     data, left_out = cut(recordings, window, training=False, for_splitting=for_splitting)
     return replace(data, notes=describe(data, table, roles, skipped + left_out) + rate_warning(recordings, window))
+
+
+def _opened(sources: Sources) -> tuple[Iterator[tuple[Source, bytes]], bool]:
+    """The files, and whether the first is audio."""
+    files = read_sources(sources)
+    first = list(islice(files, 1))
+    # Popping lets go of the first file's bytes once the reader has.
+    return chain((first.pop() for _ in range(len(first))), files), any(is_audio(*file) for file in first)
 
 
 def _recordings(samples: Dataset, table: Table, roles: Roles, rows: Array, length: int) -> Recordings:
@@ -159,27 +184,7 @@ def _with_labels(
         assert column is not None
         targets = numbers_of(table, [column], markers)[:, 0]
         return replace(data, y=targets), np.isfinite(targets)
-    if not labels.spellings:
-        return replace(data, y=labels.codes), labels.codes >= 0
-    if data.task == "regress":
-        if not np.isfinite(labels.numbers).all():
-            raise SvmkitError("the files' names are not numbers, so they cannot be targets: give --label a column")
-        return replace(data, y=np.array(labels.numbers)[labels.codes]), labels.codes >= 0
-    values = labels.values() if schema is None else _as_classes(labels, schema)
-    spellings = dict(zip(values.tolist(), labels.spellings, strict=True))
-    return replace(data, y=values[labels.codes], spellings=spellings), labels.codes >= 0
-
-
-def _as_classes(labels: Labels, schema: Schema) -> Array:
-    """Each label as the schema holds it. One that it lacks stays as it is."""
-    names, classes = list(schema.class_names), schema.classes.tolist()
-    if schema.positive is not None:
-        names = classes = [schema.positive]
-    numeric = not isinstance(classes[0], str)
-    own = [n if numeric and np.isfinite(n) else text for n, text in zip(labels.numbers, labels.spellings, strict=True)]
-    found = labels.among(LabelIndex(classes, names))
-    values = [label if index is None else classes[index] for index, label in zip(found, own, strict=True)]
-    return np.array(values, object if len({isinstance(value, str) for value in values}) > 1 else None)
+    return labelled_with(data, labels, schema), labels.codes >= 0
 
 
 def _usable(

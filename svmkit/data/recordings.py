@@ -73,20 +73,13 @@ def cut(recordings: Recordings, window: Window, *, training: bool, for_splitting
             f"a window is {length:,} samples, but the longest unbroken recording in {recordings.table.name} "
             f"has {sizes.max():,}: {remedy}"
         )
-    if int(counts.sum()) * length * len(window.axes) > limits.MAX_CELLS:
-        raise SvmkitError(
-            f"{counts.sum():,} windows would hold more than the limit of {limits.MAX_CELLS:,} readings: "
-            "use a larger --hop"
-        )
-    recording = np.repeat(np.arange(len(sizes)), counts)
-    position = np.arange(len(recording)) - np.repeat(np.cumsum(counts) - counts, counts)
+    recording, position = window_places(counts, window)
     starts = recordings.edges[recording] + position * hop
     ends = samples.take(starts + length - 1)
     skipped = Counter({"recording of less than a window": int((counts == 0).sum())})
     keep, groups = np.ones(len(starts), bool), ends.groups
     if groups is None and for_splitting:
-        labels = ends.y if ends.y is not None and ends.task != "regress" else np.zeros(len(starts))
-        groups, keep = _groups(recording, position, labels, (length - 1) // hop)
+        groups, keep = split_groups(ends, recording, position, window)
         skipped["window with samples in two blocks"] = int((~keep).sum())
     if training:
         gaps = np.r_[0, np.cumsum(~np.isfinite(samples.X).all(axis=1))]
@@ -127,8 +120,21 @@ def rate_warning(recordings: Recordings, window: Window) -> tuple[str, ...]:
     )
 
 
-def _groups(recording: Array, position: Array, labels: Array, overlap: int) -> tuple[Array, Array]:
-    """A group for each window, and which windows to keep. Each window shares samples with the next `overlap`."""
+def window_places(counts: Array, window: Window) -> tuple[Array, Array]:
+    """Each window's recording, and its position there, from each recording's number of windows."""
+    if int(counts.sum()) * window.length * len(window.axes) > limits.MAX_CELLS:
+        raise SvmkitError(
+            f"{counts.sum():,} windows would hold more than the limit of {limits.MAX_CELLS:,} readings: "
+            "use a larger --hop"
+        )
+    recording = np.repeat(np.arange(len(counts)), counts)
+    return recording, np.arange(len(recording)) - np.repeat(np.cumsum(counts) - counts, counts)
+
+
+def split_groups(data: Dataset, recording: Array, position: Array, window: Window) -> tuple[Array, Array]:
+    """A group for each of `data`'s windows, and which to keep so that no two groups share a sample."""
+    labels = data.y if data.y is not None and data.task != "regress" else np.zeros(len(recording))
+    overlap = (window.length - 1) // window.hop
     block, keep = np.zeros(len(recording), np.int64), np.ones(len(recording), bool)
     for label in set(labels.tolist()):
         own = labels == label

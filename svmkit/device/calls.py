@@ -8,7 +8,7 @@ from svmkit.model import Model
 from svmkit.types import Array
 
 # Results leave every rig in these little-endian forms, so a 16-bit `int` is widened first.
-WIRE_TYPES = {"float": "<f4", "int": "<i4", "int32_t": "<i4"}
+WIRE_TYPES = {"float": "<f4", "int": "<i4", "int32_t": "<i4", "int16_t": "<i2"}
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ counts are what firmware that calls only that function pays.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,6 +25,7 @@ from svmkit.types import Array, Cpu, Progress, no_progress
 COUNTED_ROWS = 32
 _COUNTED_INSTRUCTIONS = 5_000_000  # counting is far slower than running, so slow functions get fewer rows
 _BATCH_ROWS = 64
+_LONGEST_IN_FLOATS = 2048  # readings; an AVR holds its windows in flash, so audio goes there as 16-bit counts
 _HOST_SECONDS = 3600
 
 
@@ -53,6 +54,10 @@ def run(
 ) -> Run:
     """Run every row, and count the cost of up to `count` of them, drawn from all over `rows`."""
     rows = call.encode(rows)
+    if call.stream and find_core(cpu).family == "avr" and call.n_inputs > _LONGEST_IN_FLOATS:
+        counts = np.clip(np.nan_to_num(rows), -(2**15), 2**15 - 1).astype("<i2")
+        if np.array_equal(counts, rows):
+            call, rows = replace(call, takes="int16_t"), counts
     sample = np.random.default_rng(0).permutation(len(rows))[:count]
     with _compiled(header, call, cpu, flags) as build:
         if cpu == "host":

@@ -41,7 +41,12 @@ class Simulator:
 
     def run(self, rows: Array, progress: Progress, clock: int = _EVERY_CYCLE) -> Simulated:
         room = self.core.eeprom - len(self._preamble(0, clock)) + self.core.flash - len(self.image.flash)
-        step = min(_BATCH_ROWS, room // max(4 * self.call.n_inputs, 1))
+        step = min(_BATCH_ROWS, room // max(rows[0].nbytes, 1))
+        if self.call.stream and room > 0 and step < 1:
+            raise SvmkitError(
+                f"the simulated {self.core.name} has no room for a window of {rows[0].nbytes:,} bytes beside the "
+                "model, though a board needs none: verify on a larger --cpu, or with --port"
+            )
         if len(self.image.flash) > self.core.flash or step < 1:
             raise TooLarge(self.core.name, f"{self.core.flash:,} bytes of flash leave no room for a program to call it")
         parts = in_batches(lambda batch: self._batch(batch, clock), rows, step, self.core, progress)

@@ -57,7 +57,7 @@ class Verification:
                 self.agreement < min_agreement
             ),
             f"keeps only {self.class_agreement or 0:.0%} of the model's answers for one class": (
-                self.class_agreement is not None and self.class_agreement < min(min_agreement, LEAST_CLASS_AGREEMENT)
+                self.class_agreement is not None and self.class_agreement < LEAST_CLASS_AGREEMENT <= min_agreement
             ),
             "differs from the integer reference": self.matches_reference is False,
             "fails its self-test": self.self_test is False,

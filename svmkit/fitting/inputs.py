@@ -14,7 +14,8 @@ from svmkit.fitting.options import Options
 from svmkit.fitting.problem import distinct_labels, too_many_classes
 from svmkit.model.features import default_names
 from svmkit.model.schema import Layout
-from svmkit.signals.window import Window
+from svmkit.signals.recipes import candidates
+from svmkit.signals.window import Window, in_samples
 from svmkit.types import Array, Task
 
 _SAMPLED_LABELS, _MANY_LABELS = 2000, 100  # so many labels, on most rows, are names or amounts rather than classes
@@ -29,7 +30,7 @@ def as_dataset(
     groups: Any = None,
     feature_names: Sequence[str] | None = None,
     features: Sequence[str] | None = None,
-    hop: int | None = None,
+    hop: int | str | None = None,
     rate: float | None = None,
 ) -> Dataset:
     """`X` is rows x features, windows x samples x axes, or a `Dataset` already."""
@@ -42,10 +43,10 @@ def as_dataset(
     else:
         data = _unlabelled(X, column_names(X) if feature_names is None else tuple(map(str, feature_names)))
         if data.X.ndim == 3:
-            novelty = y is None or task == "novelty"
-            data = data.in_windows(
-                Window.of(data.X, data.feature_names, data.X.shape[1], hop, features, rate, novelty=novelty), data.X
-            )
+            hop = None if hop is None else in_samples(hop, rate, "hop")
+            window = Window.of(data.X, data.feature_names, data.X.shape[1], hop, features, rate)
+            windows = candidates(window, novelty=y is None or task == "novelty")
+            data = replace(data, candidates=windows).in_windows(windows[0], data.X)
     y, groups = one_per_row(y, len(data.X), "y"), one_per_row(groups, len(data.X), "groups")
     task = task or ("novelty" if y is None else _infer_task(y, options))
     y = as_numbers(y, "the target") if y is not None and task == "regress" else y

@@ -16,6 +16,7 @@ from svmkit.model.schema import Layout
 from svmkit.model.transform import Transform
 from svmkit.model.values import LABELS, Part
 from svmkit.signals.features import COUNTED, FEATURES
+from svmkit.signals.spectrum import POOLS, SCALES, Spectrum
 from svmkit.signals.window import Window
 from svmkit.targets import CORES
 from svmkit.types import Array, KernelName, Precision, Rule, Task
@@ -40,10 +41,23 @@ _LAYOUT = Part(
     {"named": bool, "label_name?": str, "label_position?": int}
     | {"feature_positions": [int], "n_columns": int, "missing": [str]},
 )
+_SPECTRUM = Part(
+    Spectrum,
+    {
+        "emphasis": bool,
+        "frame": int,
+        "block": int,
+        "scale": SCALES,
+        "edges": Array,
+        "cepstra": int,
+        "pools": [tuple(POOLS)],
+        "contour": int,
+    },
+)
 _WINDOW = Part(
     _build_window,
     {"length": int, "hop": int, "axes": [str], "features": [tuple(FEATURES)], "segments": int, "bands": int}
-    | {**_arrays("shifts floors whole"), "rate?": float},
+    | {**_arrays("shifts floors whole"), "rate?": float, "spectrum?": _SPECTRUM},
     lambda window, key: window.counts.get(key, 0) if key in COUNTED else getattr(window, key),
 )
 DESCRIPTION = Part(

@@ -12,7 +12,7 @@ from svmkit.text import counted, number
 
 _TASKS = {"classify": "classification", "regress": "regression", "novelty": "novelty detection"}
 _KERNEL_SETTINGS = {"rbf": ("gamma",), "poly": ("gamma", "degree", "coef0"), "sigmoid": ("gamma", "coef0")}
-_WINDOW_SETTINGS = "length", "hop", "rate", "axes", "axis_features"
+_WINDOW_SETTINGS = "length", "hop", "rate", "axes", "axis_features", "recipe"
 _MAX_LISTED = 40
 
 
@@ -70,6 +70,7 @@ def facts(model: Model) -> list[tuple[str, str]]:
             f"hop {window.hop}",
             window.rate and f"{window.rate:g} Hz",
         ],
+        "features": [window and window.recipe],
         "inputs": [
             counted(model.n_features, "feature"),
             transform.clip_low is not None and "clipped",

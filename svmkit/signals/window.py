@@ -5,8 +5,9 @@ exactly these features, with or without floating point.
 """
 
 import math
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,13 +15,13 @@ import numpy as np
 from svmkit.arrays import FARTHEST
 from svmkit.errors import SvmkitError
 from svmkit.signals.features import COUNTED, FEATURES, FRACTION_BITS, Feature, Levels
+from svmkit.signals.spectrum import COUNTED_WORDS, FEATURE_SHIFT, WORDS, Spectrum
+from svmkit.text import shown
 from svmkit.types import Array
 from svmkit.wild import wild_cells, with_medians
 
-DEFAULT_FEATURES = ("std", "min", "max", "mad", "segments")
-# Novelty cannot learn which features matter, so it gets those that say how much a signal moves, and how fast.
-NOVELTY_FEATURES = ("std", "bands:2")
 MAX_LENGTH = 32767  # so that a sum of levels fits 31 bits
+MAX_SPECTRAL_LENGTH = 2**20  # for a window that has no such sum
 MAX_AXES = 255
 TOP_LEVEL = 65535
 
@@ -42,51 +43,70 @@ class Window:
     floors: Array
     whole: Array  # per axis: every training sample was a whole number
     rate: float | None = None  # samples a second
+    spectrum: Spectrum | None = None  # each axis's spectral features follow its others
 
     @classmethod
     def of(
         cls,
-        samples: Array,
+        samples: Array | None,
         axes: Sequence[str],
         length: int,
         hop: int | None = None,
         features: Sequence[str] | None = None,
         rate: float | None = None,
-        *,
-        novelty: bool = False,
     ) -> "Window":
-        """A window whose levels suit `samples`, which has a last dimension of axes."""
-        if not features:
-            has_bands = all(FEATURES["bands"].rules(2, length).values())
-            features = (NOVELTY_FEATURES if has_bands else ("std", "mad")) if novelty else DEFAULT_FEATURES
-        chosen = _parse_features([features] if isinstance(features, str) else features, length)
-        samples = samples.reshape(-1, len(axes))
-        samples = samples[np.isfinite(samples).all(axis=1)]
-        if not len(samples):
-            raise SvmkitError("every sample has a missing reading: leave out the empty axis with --ignore")
-        window = cls(
-            length,
-            length if hop is None else hop,
-            tuple(axes),
-            tuple(name for name in FEATURES if name in chosen),
-            {name: chosen[name] for name in COUNTED if name in chosen},
-            *_shifts_and_floors(samples),
-            (samples == np.floor(samples)).all(axis=0),
-            rate,
+        """A window whose levels suit `samples`, which has a last dimension of axes. None stands for 16-bit audio.
+
+        With no `features` it is unfinished, and waits for `with_features`.
+        """
+        if samples is None:
+            levels = np.zeros(len(axes), np.int64), np.full(len(axes), -(2**15)), np.ones(len(axes), bool)
+        else:
+            samples = samples.reshape(-1, len(axes))
+            samples = samples[np.isfinite(samples).all(axis=1)]
+            if not len(samples):
+                raise SvmkitError("every sample has a missing reading: leave out the empty axis with --ignore")
+            levels = *_shifts_and_floors(samples), (samples == np.floor(samples)).all(axis=0)
+        window = cls(length, length if hop is None else hop, tuple(axes), (), {}, *levels, rate)
+        return window.with_features(features) if features else window
+
+    def with_features(self, features: Sequence[str]) -> "Window":
+        """The same window with these, as --features gives them."""
+        chosen = _parse_features([features] if isinstance(features, str) else features, self.length)
+        spectral = {word: count for word, count in chosen.items() if word in WORDS}
+        window = replace(
+            self,
+            features=tuple(name for name in FEATURES if name in chosen),
+            counts={name: chosen[name] for name in COUNTED if name in chosen},
+            spectrum=Spectrum.of(spectral, self.length, self.rate) if spectral else None,
         )
+        return window.with_hop(self.hop)
+
+    def with_hop(self, hop: int) -> "Window":
+        """Windows that overlap share their blocks of band levels, so then it is rounded to whole blocks."""
+        step = self.spectrum.step if self.spectrum and self.holds_bands and 0 < hop < self.length else 1
+        window = replace(self, hop=hop if step == 1 else max(round(hop / step), 1) * step)
         window.check()
         return window
+
+    @property
+    def recipe(self) -> str:
+        """The features, as --features takes them."""
+        own = [f"{name}:{self.counts[name]}" if name in self.counts else name for name in self.features]
+        return ",".join(own + (self.spectrum.words() if self.spectrum else []))
 
     def check(self) -> None:
         """The bounds that the arithmetic relies on, for a user's options and for a model file alike."""
         shapes = {(array.shape, array.dtype.kind) for array in (self.shifts, self.floors)}
+        longest = MAX_SPECTRAL_LENGTH if self.holds_bands else MAX_LENGTH
         rules = {
-            f"--window must be from 2 to {MAX_LENGTH} samples": 2 <= self.length <= MAX_LENGTH,
-            f"--hop must be from 1 to {MAX_LENGTH} samples": 1 <= self.hop <= MAX_LENGTH,
+            f"--window must be from 2 to {longest} samples for these features": 2 <= self.length <= longest,
+            f"--hop must be from 1 to {longest} samples": 1 <= self.hop <= longest,
             "--rate must be a number above 0": self.rate is None or 0 < self.rate < math.inf,
             f"a window takes 1 to {MAX_AXES} axes: leave some out with --ignore": 1 <= len(self.axes) <= MAX_AXES,
             "the window's features are out of order, or lack their counts": (
-                () != self.features == tuple(name for name in FEATURES if name in self.features)
+                self.features == tuple(name for name in FEATURES if name in self.features)
+                and bool(self.features or self.spectrum)
                 and self.counts.keys() == set(self.features) & set(COUNTED)
             ),
             "the window's levels do not match its axes": (
@@ -98,16 +118,28 @@ class Window:
         }
         for name, count in self.counts.items():
             rules |= FEATURES[name].rules(count, self.length)
+        if self.spectrum:
+            rules |= self.spectrum.rules(self.length)
+            step = self.spectrum.step or 1
+            rules["the hop is not a whole number of the spectrum's blocks"] = (
+                not self.holds_bands or self.hop >= self.length or self.hop % step == 0
+            )
         for message, holds in rules.items():
             if not holds:
                 raise SvmkitError(message)
+
+    @property
+    def holds_bands(self) -> bool:
+        """A stream can keep each block's band levels, and forget its samples."""
+        return self.spectrum is not None and not self.features and self.spectrum.streams(self.length)
 
     @cached_property
     def axis_features(self) -> tuple[str, ...]:
         """The features of one axis, with each segment and band on its own."""
         counts = self.counts
         names = ([f"{n[:-1]}{i + 1}" for i in range(counts[n])] if n in counts else [n] for n in self.features)
-        return tuple(name for several in names for name in several)
+        spectral = self.spectrum.names(self.rate) if self.spectrum else []
+        return (*(name for several in names for name in several), *spectral)
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -117,6 +149,7 @@ class Window:
     def feature_shifts(self) -> Array:
         """A feature's value is its whole number over 2^shift."""
         own = [FEATURES[name].shift for name in self.features for _ in range(self.counts.get(name, 1))]
+        own += [FEATURE_SHIFT] * (len(self.axis_features) - len(own))
         shifts = [axis + FRACTION_BITS if shift is None else shift for axis in self.shifts for shift in own]
         return np.array(shifts, np.int64)
 
@@ -152,7 +185,10 @@ class Window:
         total, base, done = values.sum(axis=2), self.floors * 2**FRACTION_BITS, dict[str, Array]()
         for name, feature in self.computed.items():
             done[name] = feature.host(Levels(values, self.length, total, base, done, self.counts.get(name, 1)))
-        return np.dstack([done[name] for name in self.features]).reshape(len(values), -1)
+        parts = [done[name] for name in self.features]
+        if self.spectrum:
+            parts.append(self.spectrum.features(values.reshape(-1, self.length)).reshape(*total.shape, -1))
+        return np.dstack(parts).reshape(len(values), -1)
 
 
 def _parse_features(texts: Sequence[str], length: int) -> dict[str, int]:
@@ -163,13 +199,32 @@ def _parse_features(texts: Sequence[str], length: int) -> dict[str, int]:
         name, _, count = item.partition(":")
         if name == "all":
             chosen = usual | chosen
-        elif name in FEATURES and (not count or (name in COUNTED and count.isdecimal() and len(count) < 9)):
-            chosen[name] = int(count or usual[name])
+        elif name in (*FEATURES, *WORDS) and (not count or (name in (*COUNTED, *COUNTED_WORDS) and _is_count(count))):
+            chosen[name] = int(count or usual.get(name, 0))
         else:
             raise SvmkitError(
-                f"--features has no {item!r}: choose from {', '.join(FEATURES)} and all, as in mean,std,segments:8"
+                f"--features has no {item!r}: choose from {', '.join([*FEATURES, *dict.fromkeys(WORDS)])} and all, "
+                "as in mean,std,segments:8"
             )
     return chosen
+
+
+def in_samples(size: int | str, rate: float | None, option: str) -> int:
+    """A number of samples, or a duration such as 750ms or 1.5s."""
+    if not isinstance(size, str):
+        return size
+    found = re.fullmatch(r"(-?\d{1,12})|(\d{1,9}\.?\d{0,9}|\.\d{1,9}) ?(ms|s)", size.strip().lower())
+    if found is None:
+        raise SvmkitError(f"{option} {shown(size)} is not a length: give samples or a duration, such as 128 or 750ms")
+    if found[1]:
+        return int(found[1])
+    if rate is None or not 0 < rate < math.inf:
+        raise SvmkitError(f"{option} {size} is a duration, but the sample rate is not known: give --rate")
+    return round(float(found[2]) * rate / (1000 if found[3] == "ms" else 1))
+
+
+def _is_count(text: str) -> bool:
+    return text.isdecimal() and len(text) < 9
 
 
 def _shifts_and_floors(samples: Array) -> tuple[Array, Array]:

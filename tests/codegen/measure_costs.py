@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from svmkit.codegen import cost as costs
-from svmkit.codegen.cost.parts import array_bytes, family, prediction_parts, window_parts
+from svmkit.codegen.cost.parts import array_bytes, family, prediction_parts, window_code
 from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
 from svmkit.codegen.plan.outline import AVR_ARRAY_BYTES, Outline
@@ -35,20 +35,22 @@ MODELS = {
     "rbf unrolled": 130,
     "rbf looped": 130,
     "window": 70,
+    "spectrum": 110,
 }
+WINDOWED = "window", "spectrum"
 LARGEST_TABLES = 24_000  # so that every header links for the smallest chip
 RUN_ONE_IN = 6  # the stack is known only by running, which is slow
 
 
 def plans_of(name):
     for seed in itertools.count(10**6):
-        model, X, precision = any_window_model(seed) if name == "window" else any_model(seed)
+        model, X, precision = any_window_model(seed, name == "spectrum") if name in WINDOWED else any_model(seed)
         with contextlib.suppress(SvmkitError):
             plan = make_plan(model, precision)
             outline = Outline.of(plan)
             # With one dimension the compiler folds much of the code away, which would spoil the fit for the rest.
             usual = costs.cost(plan).tables < LARGEST_TABLES and outline.dimensions > 1
-            if usual and name in ("window", family(outline)):
+            if usual and name in (*WINDOWED, family(outline)):
                 yield plan, X[:2]
 
 
@@ -80,6 +82,7 @@ def measure_window(plan, header, windows, cpu, run):
     stack = 0
     if run and (whole := ram_of(header, calls.predict_input, windows, cpu)):
         state = WindowPlan.of(plan).state_bytes * (CORES[cpu].family == "avr")  # the rig streams there
+        state = state or WindowPlan.of(plan).spectrum_bytes(1) * model.window.holds_bands
         plain = ram_of(header, calls.predict, model.rows(windows), cpu)
         stack = whole - plain - state - costs.window_array_bytes(model.window)
     return max(flashes) - rig.flash_bytes(header, calls.predict, cpu) - costs.window_table_bytes(model.window), stack
@@ -99,8 +102,8 @@ def fit(parts, measured):
 
 def measure_family(name):
     plans = list(itertools.islice(plans_of(name), MODELS[name]))
-    measure = measure_window if name == "window" else measure_prediction
-    parts = [window_parts(p.model.window) if name == "window" else prediction_parts(Outline.of(p)) for p, _ in plans]
+    measure = measure_window if name in WINDOWED else measure_prediction
+    parts = [window_code(p.model.window)[1] if name in WINDOWED else prediction_parts(Outline.of(p)) for p, _ in plans]
 
     def on_every_core(index):
         plan, rows = plans[index]

@@ -1,10 +1,12 @@
 """Random models of any shape, made with no solver."""
 
+import contextlib
 from dataclasses import replace
 
 import numpy as np
 
 from svmkit.alphas import Alphas
+from svmkit.errors import SvmkitError
 from svmkit.kernel import Kernel
 from svmkit.model import Model
 from svmkit.model.decision import Calibration, class_pairs, count_scores
@@ -13,6 +15,7 @@ from svmkit.model.labels import NOVELTY_CLASSES
 from svmkit.model.parts import Record
 from svmkit.model.transform import fit_transform
 from svmkit.signals.features import FEATURES
+from svmkit.signals.spectrum import FRAMES, POOLS, SCALES
 from svmkit.signals.window import Window
 
 KERNELS = ("rbf", "linear", "poly", "sigmoid")
@@ -87,13 +90,35 @@ def wild_rows(model, X):
     return np.array(rows).astype(np.float32).astype(float)
 
 
-def any_window_model(seed):
+def any_spectral_window(random, longest=6000):
+    """A window with every spectral choice drawn at random, and samples for it."""
+    while True:
+        frame, axes = int(random.choice(FRAMES, p=[0.25, 0.25, 0.2, 0.2, 0.05, 0.05])), int(random.choice([1, 1, 2, 3]))
+        bands, block = int(random.integers(2, min(frame // 4, 24) + 1)), int(random.choice([1, 1, 2, 4]))
+        length = int(frame * random.choice([1, 2, 4, 9, 20]) + random.choice([0, 0, 5, frame - 3]))
+        words = [f"frame:{frame}", f"block:{block}", f"{random.choice(SCALES)}:{bands}"]
+        words += random.choice(
+            [*[*POOLS][:-1], f"contour:{random.integers(1, 7)}"], random.integers(1, 5), False
+        ).tolist()
+        words += [word for word in ("emphasis", f"cepstra:{bands // 2}") if random.random() < 0.5]
+        words += random.choice(list(FEATURES), 3).tolist() * (random.random() < 0.3)
+        hop = int(random.choice([length, length + 7, frame * block, 3 * frame * block]))
+        swell = 10.0 ** (2 * np.sin(np.arange(length)[:, None] * random.uniform(2, 9, (20, 1, axes)) / length))
+        windows = random.normal(size=(20, length, axes)) * swell + 30 * np.sin(np.arange(length)[:, None] * 0.7)
+        with contextlib.suppress(SvmkitError):
+            if length * axes <= longest:
+                return Window.of(windows, default_names(axes), length, hop, words, 8000.0), windows
+
+
+def any_window_model(seed, spectral=False):
     """A small model on a random choice of window features, some windows for it, and a precision."""
     random = np.random.default_rng(seed)
     length, axes = int(random.choice([32, 50, 128, 150, 300])), int(random.choice([1, 2, 3, 6]))
     features = random.choice(list(FEATURES), random.integers(1, 7), replace=False).tolist()
     windows = random.normal(size=(20, length, axes)) * 10.0 ** random.integers(-1, 3)
     window = Window.of(windows, default_names(axes), length, length // int(random.choice([1, 1, 2, 4, 8])), features)
+    if spectral:
+        window, windows = any_spectral_window(random)
     X = window.extract(windows)
     model, _ = random_model(
         seed, rule=str(random.choice(["sign", "argmax", "value"])), n_features=X.shape[1], shrunk=True

@@ -1,17 +1,19 @@
 """Labels from a column or from the files' names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 import numpy as np
 
 from svmkit.data import limits
+from svmkit.data.dataset import Dataset
 from svmkit.data.infer.columns import is_whole
 from svmkit.data.parse import cells, names
 from svmkit.data.parse.table import Table
 from svmkit.errors import SvmkitError
 from svmkit.model.labels import LabelIndex
+from svmkit.model.schema import Schema
 from svmkit.text import shown, tidy
 from svmkit.types import Array, Task
 
@@ -75,8 +77,12 @@ def column_labels(table: Table, column: int, markers: Sequence[str]) -> Labels:
 
 
 def file_labels(table: Table, choice: str | None, known: Sequence[str] = ()) -> Labels:
+    labels = named_labels(file_classes([part.source.path for part in table.parts], choice, known))
+    return replace(labels, codes=labels.codes[table.part_of_row])
+
+
+def file_classes(paths: Sequence[PurePath], choice: str | None, known: Sequence[str] = ()) -> list[str]:
     """A class for each file: by `file` name, by `folder`, or by whichever suits the files and the `known` classes."""
-    paths = [part.source.path for part in table.parts]
     stems, folders = [tidy(_stem(path)) for path in paths], [tidy(path.parent.name) for path in paths]
     prefixes = [stem.partition(".")[0] for stem in stems]
     numbered = any(prefix.isdecimal() for prefix in prefixes)
@@ -89,8 +95,12 @@ def file_labels(table: Table, choice: str | None, known: Sequence[str] = ()) -> 
         choice = "folder" if sum(name in known for name in folders) > sum(name in known for name in stems) else "file"
     elif choice is None:
         choice = "folder" if len({path.parent for path in paths}) > 1 and not label_dot_id else "file"
+    return folders if choice == "folder" else stems
+
+
+def named_labels(texts: Sequence[str]) -> Labels:
     index, spellings, codes = LabelIndex(), list[str](), []
-    for name in folders if choice == "folder" else stems:
+    for name in texts:
         codes.append(index.find_or_add(name if np.isnan(number := cells.number(name)) else number))
         spellings += [name] * (codes[-1] == len(spellings))
         if len(spellings) > limits.MAX_CLASSES:
@@ -98,7 +108,7 @@ def file_labels(table: Table, choice: str | None, known: Sequence[str] = ()) -> 
                 f"the files' names give more than the limit of {limits.MAX_CLASSES:,} classes: "
                 "name them label.id.csv, or put them in a folder per class"
             )
-    return Labels(np.array(codes)[table.part_of_row], [cells.number(name) for name in spellings], spellings)
+    return Labels(np.array(codes), [cells.number(name) for name in spellings], spellings)
 
 
 def _stem(path: PurePath) -> str:
@@ -136,3 +146,27 @@ def infer_task(table: Table, column: int, markers: Sequence[str]) -> Task:
         f"the label, {table.title(column)}, holds {len(values):,} whole numbers from {values[0]:.0f} to "
         f"{values[-1]:.0f}, which may be classes or amounts: give --task classify or --task regress"
     )
+
+
+def labelled_with(data: Dataset, labels: Labels, schema: Schema | None = None) -> Dataset:
+    """`data` with its `y`, which is arbitrary in a row that has no label."""
+    if not labels.spellings:
+        return replace(data, y=labels.codes)
+    if data.task == "regress":
+        if not np.isfinite(labels.numbers).all():
+            raise SvmkitError("the files' names are not numbers, so they cannot be targets: give --label a column")
+        return replace(data, y=np.array(labels.numbers)[labels.codes])
+    values = labels.values() if schema is None else _as_classes(labels, schema)
+    return replace(data, y=values[labels.codes], spellings=dict(zip(values.tolist(), labels.spellings, strict=True)))
+
+
+def _as_classes(labels: Labels, schema: Schema) -> Array:
+    """Each label as the schema holds it. One that it lacks stays as it is."""
+    names, classes = list(schema.class_names), schema.classes.tolist()
+    if schema.positive is not None:
+        names = classes = [schema.positive]
+    numeric = not isinstance(classes[0], str)
+    own = [n if numeric and np.isfinite(n) else text for n, text in zip(labels.numbers, labels.spellings, strict=True)]
+    found = labels.among(LabelIndex(classes, names))
+    values = [label if index is None else classes[index] for index, label in zip(found, own, strict=True)]
+    return np.array(values, object if len({isinstance(value, str) for value in values}) > 1 else None)

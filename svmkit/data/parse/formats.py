@@ -1,14 +1,15 @@
 """Tell a file's format from its content, and read it as a `Table`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from svmkit.data import limits
+from svmkit.data.parse.audio import is_audio
 from svmkit.data.parse.delimited import read_delimited
 from svmkit.data.parse.lines import Lines
 from svmkit.data.parse.pairs import pair_names, without_names
-from svmkit.data.parse.sources import Source, Sources, decode, read_sources
+from svmkit.data.parse.sources import Source, decode
 from svmkit.data.parse.sparse import is_sparse, read_sparse, widened
 from svmkit.data.parse.table import Table, join
 from svmkit.errors import SvmkitError
@@ -18,10 +19,14 @@ _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}[mK]")
 _MONITOR_STAMP = re.compile(r"^\d\d:\d\d:\d\d[.:]\d{3} -> ?", re.MULTILINE)  # from Arduino's serial monitor
 
 
-def read_table(sources: Sources, sheet: str | None, markers: Sequence[str], indices: Sequence[int] = ()) -> Table:
+def read_table(
+    files: Iterable[tuple[Source, bytes]], sheet: str | None, markers: Sequence[str], indices: Sequence[int] = ()
+) -> Table:
     """All the files as one table. Sparse files are padded with zeros to cover `indices`."""
     tables, rows = [], 0
-    for source, content in read_sources(sources):
+    for source, content in files:
+        if is_audio(source, content):
+            raise SvmkitError(f"{source.name} is audio, and the files before it are tables: give one kind")
         if content.startswith(_WORKBOOK_STARTS):
             from svmkit.data.parse.workbook import sheet_text
 

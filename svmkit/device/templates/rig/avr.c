@@ -52,7 +52,7 @@ int main(void)
     TCCR1B = next_byte();
     UCSR0B = _BV(TXEN0);
 {% if call.stream %}
-    for (uint32_t x = pgm_get_far_address(__data_load_end); rows--; x += sizeof(float) * (uint32_t)RIG_INPUTS) {
+    for (uint32_t x = pgm_get_far_address(__data_load_end); rows--; x += sizeof(rig_input) * (uint32_t)RIG_INPUTS) {
 {% else %}
     while (rows--) {
         for (uint16_t i = 0; i != sizeof x[0] * RIG_INPUTS; i++) ((uint8_t *)x)[i] = next_byte();

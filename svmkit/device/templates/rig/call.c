@@ -7,17 +7,23 @@
 {{ call.gives }} rig_call(uint32_t window)
 {
     static {{ name }}_state state;
-    float sample[{{ call.n_held }}];
+    rig_input sample[{{ call.n_held }}];
 
     {{ name }}_reset(&state);
-    for (uint16_t left = {{ call.n_inputs // call.n_held }}u; left != 0u; left--) {
+    for (uint{{ 32 if call.n_inputs > 65535 else 16 }}_t left = {{ call.n_inputs // call.n_held }}u; left != 0u; left--) {
 #if FLASHEND > 0xFFFF
         memcpy_PF(sample, window, sizeof sample);
 #else
         memcpy_P(sample, (const void *)(uint16_t)window, sizeof sample);
 #endif
         window += sizeof sample;
+{% if call.takes == "float" %}
         (void){{ name }}_push(&state, sample);
+{% else %}
+        float readings[{{ call.n_held }}];
+        for (uint8_t axis = 0u; axis < {{ call.n_held }}u; axis++) readings[axis] = sample[axis];
+        (void){{ name }}_push(&state, readings);
+{% endif %}
     }
     return {{ name }}_predict_stream(&state);
 }

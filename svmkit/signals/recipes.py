@@ -1,0 +1,52 @@
+"""The features that svmkit tries when the user names none. A later recipe must clearly beat those before it."""
+
+import math
+
+from svmkit.errors import SvmkitError
+from svmkit.signals.window import MAX_LENGTH, Window
+
+_MOTION = "std,min,max,mad,segments"
+# Novelty cannot learn which features matter, so it gets those that say how much a signal moves, and how fast.
+_NOVEL_MOTION = "std,bands:2", "std,mad"
+_LONG = 1024  # samples, from which a window has enough frames for a fine spectrum
+_LONGEST_WORD = 3.0  # seconds
+
+
+def candidates(window: Window, *, novelty: bool, audio: bool = False) -> tuple[Window, ...]:
+    """`window` with each recipe that suits it, unless it has features. With no labels to choose by, there is one."""
+    if window.recipe:
+        return (window,)
+    windows, refusal = [], None
+    for recipe in _recipes(window, novelty, audio):
+        try:
+            windows.append(window.with_features(recipe))
+        except SvmkitError as error:
+            refusal = error
+    if refusal and not windows:
+        raise refusal
+    return tuple(windows[: 1 if novelty else None])
+
+
+def _recipes(window: Window, novelty: bool, audio: bool) -> list[str]:
+    """Each was kept because cross-validation chose it on some set of benchmarks/sound.py."""
+    rate = window.rate or 8000
+    frame = 2 ** min(max(round(math.log2(rate / 125)), 5), 8)  # 8 ms
+    block = 2 ** max(math.ceil(math.log2(window.length / frame / 1000)), 0)  # keeps a long window's ring small
+    words = [f"emphasis,frame:{frame},block:4,mel:{min(frame // 4, 12)},cepstra:6,shape,contour:10"]
+    # None of these depends on loudness, which another microphone or distance would change.
+    sounds = [
+        f"emphasis,frame:{4 * frame},block:{block},mel:16,shape,swing,flux",
+        f"emphasis,frame:{2 * frame},block:{block},mel:16,cepstra:12,shape,swing,flux",
+    ]
+    vibration = [f"frame:256,block:{block},linear:{bands}" for bands in ("32,shape,swing", "64,shape", "32,power")]
+    if novelty:
+        return [f"frame:{4 * frame},block:{block},mel:16,power"] * audio + list(_NOVEL_MOTION)
+    if audio and window.length >= _LONG:
+        return [*words * (window.length <= _LONGEST_WORD * rate), *sounds, *vibration]
+    rhythm = f"mean,std,min,max,mad,frame:{64 if window.length >= 128 else 32},geometric:8,power"
+    return [
+        *vibration * (window.length > MAX_LENGTH),
+        _MOTION,
+        rhythm,
+        *vibration * (_LONG <= window.length <= MAX_LENGTH),
+    ]
