@@ -29,7 +29,8 @@ def command(
     output: Annotated[Path, value("IMAGE", "A .png, .svg, .pdf or .jpg file.", "--output", "-o")],
     model_file: Annotated[Path | None, value("MODEL", "Show this model's answers.", "--model")] = None,
     kind: Annotated[
-        Literal["tsne", "boundary", "confusion"], Option(help="boundary and confusion need --model.")
+        Literal["tsne", "boundary", "confusion", "signal"],
+        Option(help="boundary and confusion need --model, and signal needs recordings."),
     ] = "tsne",
     perplexity: Annotated[float | None, value("X", "For tsne: roughly, the neighbours that each row keeps.")] = None,
     axis: Annotated[
@@ -53,7 +54,7 @@ def command(
     """
     refuse_models(data, "to draw its answers, give --model")
     check_outputs({"-o": (output, kinds.IMAGE)}, model_file, *data, force=force)
-    if kind != "tsne" and model_file is None:
+    if kind in ("boundary", "confusion") and model_file is None:
         raise SvmkitError(f"--kind {kind} shows a model's answers: give --model MODEL")
     if (perplexity is not None and kind != "tsne") or (axis and kind != "boundary"):
         raise SvmkitError("--perplexity is for --kind tsne, and --axis for --kind boundary: leave out the other")
@@ -74,7 +75,13 @@ def command(
         table = read_for_model(data, model, reading, need_label=need_label)
     notice(*table.notes)
     figures: dict[str, object] = {"kind": kind, "n_rows": len(table.X)}
-    if model is None or kind == "tsne":
+    if kind == "signal":
+        from svmkit.report.signals import draw_signals
+
+        if table.windows is None:
+            raise SvmkitError("--kind signal draws recordings: give audio files, or --window")
+        write_file(output, draw_signals(table, source, file_format, seed))
+    elif model is None or kind == "tsne":
         from svmkit.report.tsne import draw_map, embed
 
         embedding = embed(table, model, perplexity=perplexity, seed=seed)

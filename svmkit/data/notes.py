@@ -39,7 +39,7 @@ def windows_line(data: Dataset, source: str, about_rate: str = "") -> str:
     assert window is not None
     axes = f" x {len(window.axes)} axes" * (len(window.axes) > 1)
     rate = f" at {window.rate:g} Hz{about_rate}" if window.rate else ""
-    features = f", as {counted(data.X.shape[1], 'feature')} ({window.recipe})" * (len(data.candidates) < 2)
+    features = f", as {counted(data.X.shape[1], 'feature')} ({window.recipe})" * (len(data.candidates) == 1)
     return f"Read {counted(len(data.X), 'window')} of {window.length} samples{axes}{rate} from {source}{features}."
 
 

@@ -1,7 +1,10 @@
 """Choosing a window's features by cross-validation, among those that the chip has room for."""
 
 import math
+from collections import Counter
 from dataclasses import replace
+
+import numpy as np
 
 from svmkit.codegen.cost import Cost, outline_cost
 from svmkit.codegen.plan.outline import Outline
@@ -14,7 +17,7 @@ from svmkit.model.decision import count_scores, rule_for
 from svmkit.signals.window import Window
 from svmkit.solver.threads import single_threaded_blas
 from svmkit.targets import DEFAULT_CHIP, parse_size
-from svmkit.types import Progress
+from svmkit.types import Array, Progress
 
 _MOST_WINDOWS = 4000  # that a recipe is judged on
 _FEWEST_VECTORS = 16  # features that leave room for fewer are not worth their flash
@@ -27,6 +30,7 @@ def with_best_features(data: Dataset, options: Options, progress: Progress) -> D
         return data
     windows = _affordable(data, options)
     sample = data.take(slice(None, None, len(data.X) // _MOST_WINDOWS + 1))
+    sample = replace(sample, groups=_by_file(sample))
     best, to_beat = windows[0], math.inf
     for number, window in enumerate(windows if len(windows) > 1 else (), 1):
         stage = f"trying features, recipe {number} of {len(windows)}"
@@ -35,6 +39,16 @@ def with_best_features(data: Dataset, options: Options, progress: Progress) -> D
         if loss < to_beat:
             best, to_beat = window, loss - error
     return data.in_window(best)
+
+
+def _by_file(data: Dataset) -> Array | None:
+    """Whole files, if each class has two. On blocks of one file, features that merely recognise the file do as well."""
+    if data.origins is None or data.groups is None or data.y is None or data.task != "classify":
+        return data.groups
+    files = np.unique([origin.rpartition(":")[0] for origin in data.origins], return_inverse=True)[1]
+    finer = len(set(zip(data.groups.tolist(), files.tolist(), strict=True))) == len(set(data.groups.tolist()))
+    of_class = Counter(label for label, _ in set(zip(data.y.tolist(), files.tolist(), strict=True)))
+    return files if finer and min(of_class.values()) > 1 else data.groups
 
 
 def _loss(data: Dataset, options: Options, progress: Progress, stage: str) -> tuple[float, float]:

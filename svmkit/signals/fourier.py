@@ -35,15 +35,14 @@ def log_bands(frames: Array, edges: Array) -> Array:
     levels = np.ascontiguousarray(frames.T, np.int32)
     low, high = levels.min(axis=0), levels.max(axis=0)
     # Each frame is stretched to fill 15 bits, so that a quiet one loses nothing to rounding.
-    up = 16 - np.maximum(np.frexp(high - low)[1], 1)
+    up = 16 - np.maximum(np.frexp(high - low)[1], 2)
     samples = ((levels - low - ((high - low + 1) >> 1)) << up) >> 1
     order = bit_reversed(len(levels) // 2)
     power = _powers(*_transform(samples[0::2][order], samples[1::2][order]))
     bands = np.add.reduceat(power[: edges[-1]], edges[:-1], axis=0) | 1
     fraction, octave = np.frexp(bands)
-    steps = (
-        STEPS_AN_OCTAVE * (octave - 1 - 2 * (up - 1) - QUIETEST_OCTAVE) + LOG_STEPS[(32 * fraction).astype(int) - 16]
-    )
+    octave = octave - 1 - 2 * (up - 2) - QUIETEST_OCTAVE  # with the stretch and the last halving undone
+    steps = STEPS_AN_OCTAVE * octave + LOG_STEPS[(32 * fraction).astype(int) - 16]
     return np.asarray(np.maximum(steps, 0).T)
 
 
@@ -63,21 +62,23 @@ def _transform(re: Array, im: Array) -> tuple[Array, Array]:
     while span < count:
         R, I = (part.reshape(-1, 4, span, part.shape[1]).swapaxes(0, 1) for part in (re, im))  # noqa: E741
         turn = np.arange(span) * (count // (2 * span))
-        ar, ai = (R[0] + 2) << SINE_BITS, (I[0] + 2) << SINE_BITS  # the 2 rounds the quarter
-        (br, bi), (cr, ci), (dr, di) = (_turned(R[k], I[k], n * turn, 2 * count) for k, n in ((1, 2), (2, 1), (3, 3)))
-        R[:] = np.stack([ar + br + cr + dr, ar - br + ci - di, ar + br - cr - dr, ar - br - ci + di]) >> 16
-        I[:] = np.stack([ai + bi + ci + di, ai - bi - cr + dr, ai + bi - ci - di, ai - bi + cr - dr]) >> 16
+        turned = (_turned(R[k], I[k], n * turn, 2 * count) for k, n in ((1, 2), (2, 1), (3, 3)))
+        ar, ai = R[0] >> 2, I[0] >> 2
+        (br, bi), (cr, ci), (dr, di) = ((real >> 16, imaginary >> 16) for real, imaginary in turned)
+        R[:] = np.stack([ar + br + cr + dr, ar - br + ci - di, ar + br - cr - dr, ar - br - ci + di])
+        I[:] = np.stack([ai + bi + ci + di, ai - bi - cr + dr, ai + bi - ci - di, ai - bi + cr - dr])
         span *= 4
     return re, im
 
 
 def _powers(re: Array, im: Array) -> Array:
-    """Each bin's power, from the transform that took the even samples as real parts and the odd ones as imaginary."""
+    """A quarter of each bin's power. The transform took even samples as real parts, and odd ones as imaginary."""
     count = len(re)
     k = np.arange(1, count // 2 + 1)
-    even = (re[k] + re[-k] + 1) << (SINE_BITS - 1), (im[k] - im[-k] + 1) << (SINE_BITS - 1)
-    odd = _turned((im[k] + im[-k]) >> 1, (re[-k] - re[k]) >> 1, k, 2 * count)
+    re, im = re >> 1, im >> 1
+    even = (re[k] + re[-k]) >> 1, (im[k] - im[-k]) >> 1
+    odd = [part >> 15 for part in _turned(im[k] + im[-k], re[-k] - re[k], k, 2 * count)]
     power = np.zeros(re.shape, np.int64)
     for bins, sign in ((-k, -1), (k, 1)):
-        power[bins] = sum(((own + sign * other) >> SINE_BITS) ** 2 for own, other in zip(even, odd, strict=True))
+        power[bins] = sum((own + sign * other) ** 2 for own, other in zip(even, odd, strict=True))
     return power

@@ -28,17 +28,19 @@ def candidates(window: Window, *, novelty: bool, audio: bool = False) -> tuple[W
 
 
 def _recipes(window: Window, novelty: bool, audio: bool) -> list[str]:
-    """Each was kept because cross-validation chose it on some set of benchmarks/sound.py."""
-    rate = window.rate or 8000
+    """These were settled by cross-validation on the training files of benchmarks/sound.py."""
+    rate = window.rate if window.rate and 0 < window.rate < math.inf else 8000  # a bad one is refused later
     frame = 2 ** min(max(round(math.log2(rate / 125)), 5), 8)  # 8 ms
-    block = 2 ** max(math.ceil(math.log2(window.length / frame / 1000)), 0)  # keeps a long window's ring small
+    block = 2 ** max(math.ceil(math.log2(max(window.length, 1) / frame / 1000)), 0)  # keeps a long window's ring small
     words = [f"emphasis,frame:{frame},block:4,mel:{min(frame // 4, 12)},cepstra:6,shape,contour:10"]
-    # None of these depends on loudness, which another microphone or distance would change.
+    # Recipes with `power` come late, since another microphone or distance would change it.
     sounds = [
         f"emphasis,frame:{4 * frame},block:{block},mel:16,shape,swing,flux",
-        f"emphasis,frame:{2 * frame},block:{block},mel:16,cepstra:12,shape,swing,flux",
+        f"emphasis,frame:{2 * frame},block:{block},mel:16,cepstra:12,power,swing,flux",
     ]
-    vibration = [f"frame:256,block:{block},linear:{bands}" for bands in ("32,shape,swing", "64,shape", "32,power")]
+    vibration = [
+        f"emphasis,frame:256,block:{block},linear:{bands}" for bands in ("32,shape,swing", "64,shape", "32,power")
+    ]
     if novelty:
         return [f"frame:{4 * frame},block:{block},mel:16,power"] * audio + list(_NOVEL_MOTION)
     if audio and window.length >= _LONG:

@@ -30,6 +30,7 @@ KINDS = {
     "from_csv": Case(10, "classify", "rbf", "trained"),
     "from_sklearn": Case(11, "regress", "rbf", "imported", ("pca",)),
     "from_libsvm": Case(12, "classify", "rbf", "imported", ("probability",), scale="minmax", libsvm=True),
+    "spectrum": Case(13, "classify", "rbf", "trained", ("windows",)),
 }
 
 
@@ -66,7 +67,12 @@ def keep(name, case):
     X, y, rows = make_rows(case)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        model = _trained_from_a_file(X, y, folder) if name == "from_csv" else make_model(case, X, y, folder)
+        if name == "spectrum":
+            X, rows = (np.rint(np.resize(part, (len(part) // 2, 330, 1)) * 100 / X.std()) for part in (X, rows))
+            features = "std,emphasis,frame:32,block:2,mel:4,cepstra:3,power,shape,swing,flux,contour:2"
+            model = svmkit.train(X, y[: len(X)], C=1, features=features, rate=8000)
+        else:
+            model = _trained_from_a_file(X, y, folder) if name == "from_csv" else make_model(case, X, y, folder)
     rows = np.concatenate([rows[:3], rows[-1:] * 9] if model.window else [rows[:10], rows[-2:] * 9])
     model.save(FOLDER / f"{name}.svmk")
     expected = {"rows": rows.tolist(), "answers": answers(model, rows), "parts": parts(model)}
