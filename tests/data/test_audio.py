@@ -85,9 +85,10 @@ def test_audacity_labels_mark_clips_in_a_long_recording(labels, tmp_path):
     for sources in tmp_path, tmp_path / "long.wav", [tmp_path / "long.txt", tmp_path / "long.wav"]:
         data = svmkit.read(sources)
         assert data.y.tolist() == ["up", "low down"] and data.windows[:, 0, 0].tolist() == [8000, 22000]
-    (tmp_path / "long.txt").write_text("1\t2\tup\n9\t10\tdown\n")
-    with pytest.raises(SvmkitError, match="line 2"):
-        svmkit.read(tmp_path)
+    for bad, line in ("1\t2\tup\n9\t10\tdown\n", 2), ("Labels\n1\t2\tup\n", 1), ("1.0;2.0;up\n", 1):
+        (tmp_path / "long.txt").write_text(bad)
+        with pytest.raises(SvmkitError, match=f"line {line}"):
+            svmkit.read(tmp_path)
 
 
 def test_mistakes_get_one_line(tmp_path):

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from svmkit.text import shown, tidy
 from svmkit.types import Array
 
 _FULL_SCALE = 2**15
+_TWO_NUMBERS = re.compile(r'^[ \t"]{0,9}\d[\d.]{0,30}[ \t",;]{1,9}\d', re.MULTILINE)
 
 
 class Region(NamedTuple):
@@ -73,20 +75,18 @@ def _check_length(source: Source, n_samples: int) -> None:
 
 
 def regions(sound: Sound) -> list[Region]:
-    """Lines of start, end and text. A text file that starts otherwise is a note, and gives none."""
+    """Lines of start, end and text. A text file in which no line starts with two numbers is a note, and gives none."""
     found: list[Region] = []
     text = decode(sound.source.marks).removeprefix("\ufeff") if sound.source.marks else ""
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(text.splitlines() if _TWO_NUMBERS.search(text) else (), 1):
         if not line.strip() or line.startswith("\\"):  # the frequencies of a spectral selection
             continue
         first, second, label, *_ = [*line.split(maxsplit=2), "", ""]
         start, end = (cells.number(time.replace(",", ".")) for time in (first, second))
-        if not found and math.isnan(start + end):
-            return []
         if not (0 <= start <= end < math.inf and start * sound.rate <= len(sound.samples) and label):
             raise SvmkitError(
                 f"the labels of {sound.source.name}, line {number}: {shown(line)} is not a start and an end within the "
-                "recording and a label: correct it"
+                "recording and a label, with tabs between: correct it"
             )
         found.append(Region(start, end, tidy(label)))
     return found
