@@ -17,7 +17,7 @@ from svmkit.text import shown, tidy
 from svmkit.types import Array
 
 _FULL_SCALE = 2**15
-_TWO_NUMBERS = re.compile(r'^[ \t"]{0,9}\d[\d.]{0,30}[ \t",;]{1,9}\d', re.MULTILINE)
+_TWO_NUMBERS = re.compile(r'^[ \t"]{0,9}\d[\d.eE+-]{0,30}[ \t",;]{1,9}\d', re.MULTILINE)
 
 
 class Region(NamedTuple):
