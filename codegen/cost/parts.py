@@ -56,18 +56,14 @@ def prediction_parts(o: Outline) -> dict[str, float]:
     }
 
 
-def window_parts(window: Window) -> dict[str, float]:
-    """What turns raw samples into features, by whichever way in is largest: windows or the stream, float or fixed."""
-    computed = window.computed
+def window_code(window: Window) -> tuple[str, dict[str, float]]:
+    """The family and the parts of what turns raw samples into features, by whichever way in is largest."""
+    computed, spectrum = window.computed, window.spectrum
     root = any("root" in feature.shares for feature in computed.values())
-    return {"base": 1, "root": root, **{name: name in computed for name in FEATURES}}
-
-
-def spectrum_parts(window: Window) -> dict[str, float]:
-    """The same for a window that has spectral features, with or without others."""
-    spectrum = window.spectrum
-    assert spectrum is not None
-    return window_parts(window) | {
+    parts: dict[str, float] = {"base": 1, "root": root, **{name: name in computed for name in FEATURES}}
+    if spectrum is None:
+        return "window", parts
+    return "spectrum", parts | {
         "sums": bool(window.features),
         "holds bands": window.holds_bands,
         "axes": len(window.axes) > 1,
@@ -77,8 +73,3 @@ def spectrum_parts(window: Window) -> dict[str, float]:
         "cepstra": spectrum.cepstra > 0,
         **{name: name in spectrum.pools for name in POOLS},
     }
-
-
-def window_code(window: Window) -> tuple[str, dict[str, float]]:
-    """Its family, and its parts."""
-    return ("spectrum", spectrum_parts(window)) if window.spectrum else ("window", window_parts(window))

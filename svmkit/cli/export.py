@@ -50,7 +50,6 @@ def command(
     svmkit export model.svmk --precision int8 -o gesture.h
     svmkit export model.svmk --target arduino -o gesture.zip
     """
-    from svmkit.interop.libsvm import save_libsvm, usual_range_path
     from svmkit.model import load
 
     package, ending = target in ("arduino", "cmake"), output.suffix.lower()
@@ -58,9 +57,12 @@ def command(
         raise SvmkitError(f"--target {target} writes one file, not a .zip: give --target arduino or cmake")
     if ending == ".h" and package:
         raise SvmkitError(f"--target {target} writes a folder or a .zip: name one, or give --target c for {output}")
-    if range_file and target != "libsvm":
+    if target == "libsvm":
+        from svmkit.interop.libsvm import save_libsvm, usual_range_path
+
+        range_file = range_file or usual_range_path(output)
+    elif range_file:
         raise SvmkitError("--range is for --target libsvm: leave it out")
-    range_file = range_file or (usual_range_path(output) if target == "libsvm" else None)
     kind = {"c": kinds.HEADER, "libsvm": kinds.LIBSVM_MODEL}.get(target, kinds.PACKAGE if ending == ".zip" else None)
     outputs = {"-o": (output, kind), "--range": (range_file, kinds.LIBSVM_RANGES)}
     check_outputs(outputs, model_file, *(data or ()), force=force)

@@ -16,7 +16,7 @@ from svmkit.solver.runner import Limits
 from svmkit.types import Array
 
 _CHECK_ROWS = 3
-_CHECKED_SAMPLES = 2**13
+_CHECKED_SAMPLES = 2**13  # in the check windows, or a few seconds of audio would outweigh the model
 
 
 def fit_model(problem: Problem, setting: Setting, options: Options, limits: Limits) -> Model:
@@ -72,9 +72,7 @@ def with_schema(model: Model, data: Dataset) -> Model:
     if data.windows is None or model.source_rows is None:
         return model
     rows = model.source_rows[_spread_over(model.n_vectors)] if model.n_vectors else [0]
-    rows = rows[
-        : max(_CHECKED_SAMPLES // data.windows[0].size, 1)
-    ]  # or a few seconds of audio would outweigh the model
+    rows = rows[: max(_CHECKED_SAMPLES // data.windows[0].size, 1)]
     return replace(model, window=data.window, check_windows=_as_on_a_device(data.windows[rows]))
 
 

@@ -72,7 +72,7 @@ POOLS: dict[str, Callable[[Blocks], Array]] = {
     "contour": _contour,
 }
 COUNTED_WORDS = ("frame", "block", *SCALES, "cepstra", "contour")
-WORDS = ("emphasis", *COUNTED_WORDS, *POOLS)
+WORDS = tuple(dict.fromkeys(("emphasis", *COUNTED_WORDS, *POOLS)))
 
 
 @dataclass(frozen=True, eq=False)

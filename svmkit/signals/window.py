@@ -203,7 +203,7 @@ def _parse_features(texts: Sequence[str], length: int) -> dict[str, int]:
             chosen[name] = int(count or usual.get(name, 0))
         else:
             raise SvmkitError(
-                f"--features has no {item!r}: choose from {', '.join([*FEATURES, *dict.fromkeys(WORDS)])} and all, "
+                f"--features has no {item!r}: choose from {', '.join([*FEATURES, *WORDS])} and all, "
                 "as in mean,std,segments:8"
             )
     return chosen

@@ -135,7 +135,7 @@ def _check_count(name: str, count: int) -> None:
 
 def _file(path: Path) -> tuple[Source, bytes]:
     with reading(str(path)), path.open("rb") as stream:
-        marks = _file(Path(_marks_of(path)))[1] if _is_audio(path) and Path(_marks_of(path)).is_file() else b""
+        marks = _file(_marks_of(path))[1] if _is_audio(path) and _marks_of(path).is_file() else b""
         return Source(str(path), path.absolute(), marks), _unpacked(str(path), stream, path.stat().st_size)
 
 
