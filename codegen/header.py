@@ -26,6 +26,7 @@ from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import Plan
 from svmkit.codegen.plan.outline import Outline
 from svmkit.codegen.plan.overflow import TooLargeForFloat, overflow_as
+from svmkit.codegen.plan.stream import StreamPlan
 from svmkit.codegen.plan.tables import CHECKSUM_FACTOR, CTable, checksum, other_tables, prediction_tables, table
 from svmkit.codegen.plan.window import WindowPlan, window_tables
 from svmkit.codegen.reference import integers
@@ -73,6 +74,7 @@ def render(plan: Plan, name: str = "model") -> str:
         outline=outline,
         kernel=plan.kernel,
         sampling=sampling,
+        stream=model.window and StreamPlan(model.window),
         tables=tables,
         paged=[entry.name for entry in tables.values() if fits_avr and entry.values.size > entry.page],
         fits_avr=fits_avr and (plan.kernel is None or tables["vector"].page >= outline.dimensions),

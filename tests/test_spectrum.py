@@ -11,7 +11,7 @@ from scipy import fft, signal
 from svmkit.codegen.cost import cost
 from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
-from svmkit.codegen.plan.window import WindowPlan
+from svmkit.codegen.plan.stream import StreamPlan
 from svmkit.device import rig
 from svmkit.device.calls import Call, Calls
 from svmkit.errors import SvmkitError
@@ -126,16 +126,16 @@ def test_every_core_gets_the_hosts_features(seed):
         np.testing.assert_allclose(got, plan.predict(wanted), rtol=1e-3, atol=1e-3)
 
 
-@pytest.mark.parametrize("seed", range(20, 40))
+@pytest.mark.parametrize("seed", range(20, 60))
 def test_a_stream_gives_each_window_on_time_and_keeps_it_while_samples_arrive(seed, tmp_path):
-    model, windows, precision = any_window_model(seed, spectral=True)
+    model, windows, precision = any_window_model(seed, spectral=seed < 40)
     plan, length, hop = make_plan(model, precision), model.window.length, model.window.hop
     total = 2 * length + 5 * hop + 11
     samples = np.resize(windows, (total, windows.shape[2]))
     samples[length + hop // 2, 0] = np.nan
     # Each window is read at the last moment that the header allows.
     text = f"""
-    typedef char size_is_as_stated[sizeof(model_state) <= {WindowPlan.of(plan).state_bytes} ? 1 : -1];
+    typedef char size_is_as_stated[sizeof(model_state) <= {StreamPlan(plan.model.window).state_bytes} ? 1 : -1];
     static inline void feed(const float *x, float *out) {{
         static model_state state;
         for (uint32_t i = 0; i < {total}u; i++) {{
@@ -151,7 +151,7 @@ def test_a_stream_gives_each_window_on_time_and_keeps_it_while_samples_arrive(se
     np.testing.assert_array_equal(got, wanted.astype(np.float32))
     (tmp_path / "all.c").write_text(render(plan) + text + "void f(float *x);\nvoid f(float *x) { feed(x, x); }\n")
     for compiler in ("gcc", "-std=c99"), ("avr-g++", "-xc++", "-std=c++11", "-mmcu=atmega2560"):
-        if "avr-g++" not in compiler or WindowPlan.of(plan).fits_avr:
+        if "avr-g++" not in compiler or StreamPlan(plan.model.window).fits_avr:
             call(tmp_path, *compiler, "-O2", *STRICT, "-c", "all.c")
 
 
@@ -163,3 +163,22 @@ def test_a_window_of_many_seconds_at_full_scale():
     for way in stream, Call("model_window_features", "float", 131072, "float", 40):
         got = rig.run(render(make_plan(model, "float")) + text, way, samples, flags=SANITIZED).values
         np.testing.assert_array_equal(got, window.extract(samples))
+
+
+@pytest.mark.parametrize("loudness", [20, 8000])
+def test_an_envelope_is_the_spectrum_of_the_loudness(loudness):
+    window, time = audio_window(4096, "frame:256,linear:4,envelope"), np.arange(4096)
+    beat = 1 + 0.9 * np.sin(2 * np.pi * 3 / 256 * time)
+    samples = np.rint(loudness * beat * np.random.default_rng(0).uniform(-2, 2, 4096))
+    frames = samples.reshape(16, 256)[:15]
+    sizes = np.abs(fft.rfft(np.abs(np.diff(frames, prepend=frames[:, :1])).reshape(15, 16, 16).sum(axis=2)))
+    got = window.extract(samples[None, :, None])[0, 4:]
+    np.testing.assert_allclose(got * 1.00343, 60.2 + 20 * np.log10(sizes[:, 1:] / sizes[:, :1]).mean(axis=0), atol=0.3)
+    assert window.feature_names[4 + got.argmax()] == "audio_envelope_93.75Hz"
+
+
+def test_a_short_hop_or_a_spectrum_does_not_make_a_stream_hold_samples():
+    motion = Window.of(None, list("abcdef"), 150, 15, "min,max,mad,segments:5")
+    assert StreamPlan(motion).holds == "blocks" and StreamPlan(motion).state_bytes < 0.7 * 150 * 6 * 2
+    mixed = audio_window(8000, "std,crest,frame:64,block:4,mel:12").with_hop(1024)
+    assert StreamPlan(mixed).parts == ["blocks", "bands"] and StreamPlan(mixed).state_bytes < 1500

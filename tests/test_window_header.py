@@ -13,6 +13,7 @@ import svmkit
 from svmkit.codegen.cost import cost
 from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
+from svmkit.codegen.plan.stream import StreamPlan
 from svmkit.codegen.plan.window import WindowPlan
 from svmkit.device import rig
 from svmkit.device.calls import Call
@@ -100,13 +101,13 @@ def test_the_longest_window_cannot_overflow():
     assert got[3, model.features.names.index("accel x_std")] == pytest.approx(half_range)
 
 
-@pytest.mark.parametrize(("hop", "slots"), [(40, 2), (13, 5), (55, 2), (3, 0)])
-def test_a_stream_gives_each_window_once_and_keeps_it_while_samples_arrive(hop, slots):
+@pytest.mark.parametrize(("hop", "holds"), [(40, "slots"), (13, "slots"), (55, "slots"), (3, "samples")])
+def test_a_stream_gives_each_window_once_and_keeps_it_while_samples_arrive(hop, holds):
     require_tools("gcc")
     model = fitted(hop=hop)
     plan = make_plan(model, "float")
-    sampling, total = WindowPlan.of(plan), 300
-    assert sampling.slots == slots
+    sampling, total = StreamPlan(model.window), 300
+    assert sampling.holds == holds
     samples = signals(1, total)[0][0]
     samples[100, 0] = np.nan
     text = f"""

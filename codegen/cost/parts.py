@@ -1,6 +1,7 @@
 """A header's code as counts of parts. measured.json has the bytes that each part takes on each core."""
 
 from svmkit.codegen.plan.outline import Outline
+from svmkit.codegen.plan.stream import StreamPlan
 from svmkit.signals.features import FEATURES
 from svmkit.signals.spectrum import POOLS
 from svmkit.signals.window import Window
@@ -61,6 +62,9 @@ def window_code(window: Window) -> tuple[str, dict[str, float]]:
     computed, spectrum = window.computed, window.spectrum
     root = any("root" in feature.shares for feature in computed.values())
     parts: dict[str, float] = {"base": 1, "root": root, **{name: name in computed for name in FEATURES}}
+    holds = StreamPlan(window).holds
+    parts |= {"holds slots": holds == "slots", "holds blocks": holds == "blocks"}
+    parts["joins"] = sum(bool(feature.join) for feature in computed.values()) * (holds == "blocks")
     if spectrum is None:
         return "window", parts
     return "spectrum", parts | {
@@ -69,6 +73,7 @@ def window_code(window: Window) -> tuple[str, dict[str, float]]:
         "axes": len(window.axes) > 1,
         "by twos": spectrum.frame.bit_length() % 2,
         "emphasis": spectrum.emphasis,
+        "envelope": spectrum.envelope,
         "blocks": spectrum.block > 1,
         "cepstra": spectrum.cepstra > 0,
         **{name: name in spectrum.pools for name in POOLS},

@@ -1,4 +1,4 @@
-"""The part of a header that turns raw samples into a model's features: its formats, its tables and its state."""
+"""The part of a header that turns raw samples into a model's features: its formats and its tables."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 
 from svmkit.codegen.plan import Plan
 from svmkit.codegen.plan.inputs import MAX_SHIFT
-from svmkit.codegen.plan.outline import AVR_ARRAY_BYTES
+from svmkit.codegen.plan.stream import StreamPlan
 from svmkit.codegen.plan.tables import CTable, checksum, table
 from svmkit.codegen.reference.fixed import FixedPlan
 from svmkit.codegen.reference.inputs import InputShift
@@ -19,7 +19,6 @@ from svmkit.signals.fourier import LOG_STEPS, SINE_BITS, bit_reversed, sines
 from svmkit.signals.window import TOP_LEVEL, Window
 from svmkit.types import Array
 
-_MOST_SLOTS = 5  # more would make a push too slow for an interrupt
 _SCATTER = 2654435761  # 2^32 over the golden ratio, which spreads the self-test's samples over all the levels
 
 
@@ -39,74 +38,10 @@ class WindowPlan:
         return cls(window, _input_shifts(window, plan.inputs.pins if isinstance(plan, FixedPlan) else None))
 
     @property
-    def slots(self) -> int:
-        """The windows whose running sums a stream holds: those under way, and one that is finished.
-
-        It is 0 for a stream that holds samples instead, because sums would not do or would be too many.
-        """
-        slots = -(-self.window.length // self.window.hop) + 1
-        quick = all(feature.quick and not feature.second_pass for feature in self.window.computed.values())
-        return slots if quick and not self.window.spectrum and slots <= _MOST_SLOTS else 0
-
-    @property
-    def grace(self) -> int:
-        """How many more samples may be pushed before a finished window is overwritten."""
-        return (
-            self.window.hop if self.slots or self.window.holds_bands else max(self.window.hop, self.window.length // 4)
-        )
-
-    @property
-    def state_bytes(self) -> int:
-        """No less than `sizeof(NAME_state)` on any core."""
-        window, axes = self.window, len(self.window.axes)
-        if window.holds_bands:
-            return axes * self.spectrum_bytes(2, self.ring_blocks) + 24
-        if not self.slots:
-            return (window.length + self.grace) * (2 * axes + 1) + 8
-        return self.slots * (axes * self.axis_bytes + 8) + 8
-
-    def spectrum_bytes(self, n_frames: int, n_blocks: int | None = None) -> int:
-        """Of one axis's frames, bands and blocks. A whole window has one frame, and its own number of blocks."""
-        if (spectrum := self.window.spectrum) is None:
-            return 0
-        n_blocks, bands = n_blocks or spectrum.n_blocks(self.window.length), spectrum.n_bands
-        return n_frames * (2 * spectrum.frame + 6) + (4 + 2 * (spectrum.block > 1)) * bands + 4 + n_blocks * (bands + 1)
-
-    @property
-    def hop_blocks(self) -> int:
-        """How far round a stream's ring each window starts from the one before."""
-        window, spectrum = self.window, self.window.spectrum
-        assert spectrum is not None
-        return window.hop // spectrum.step if window.hop < window.length else spectrum.n_blocks(window.length) + 1
-
-    @property
-    def ring_blocks(self) -> int:
-        window, spectrum = self.window, self.window.spectrum
-        assert spectrum is not None
-        return (
-            -(-window.length // spectrum.step) + self.hop_blocks if window.hop < window.length else 2 * self.hop_blocks
-        )
-
-    @property
-    def fits_avr(self) -> bool:
-        return self.state_bytes <= AVR_ARRAY_BYTES
-
-    @property
-    def sums(self) -> list[tuple[int, str, int]]:
-        """The members of one axis's struct, widest first so that none needs padding."""
-        counts, features = self.window.counts, self.window.computed
-        own = [member for name, feature in features.items() for member in feature.sums(counts.get(name, 1))]
-        return sorted([(32, "total", 0), *own], key=lambda member: -member[0])
-
-    @property
     def places(self) -> dict[str, int]:
         """Where each feature's first value stands among its axis's."""
         sizes = [self.window.counts.get(name, 1) for name in self.window.features]
         return dict(zip(self.window.features, accumulate(sizes, initial=0), strict=False))
-
-    @property
-    def axis_bytes(self) -> int:
-        return -(-sum(bits * max(length, 1) for bits, _, length in self.sums) // 64) * 8
 
     @property
     def test_checksum(self) -> int:
@@ -150,11 +85,15 @@ def feature_tables(window: Window) -> Iterator[CTable]:
     for name, feature in window.computed.items():
         for title, (meaning, values) in feature.tables(window.counts.get(name, 1), window.length).items():
             yield table(title, meaning, values)
+    if (stream := StreamPlan(window)).holds == "blocks":
+        yield table("block_length", "The samples in each of a hop's blocks of sums.", stream.block_lengths)
     if spectrum := window.spectrum:
         frame, bands = spectrum.frame, np.arange(spectrum.n_bands)
         places = (2 * bit_reversed(frame // 2)[:, None] + np.arange(2)).ravel()
         yield table("frame_place", "Where each of a frame's samples goes: its pair's index, bit-reversed.", places)
-        yield table("sine", f"A full turn of the sine, times 2^{SINE_BITS}.", sines(frame))
+        turn = np.arange(3 * frame // 4)
+        turns = sines(frame)[turn].astype(np.uint32) << 16 | sines(frame)[turn + frame // 4].astype(np.uint16)
+        yield table("turn", f"Sines in the high halves and cosines in the low, times 2^{SINE_BITS}.", turns)
         yield table(
             "band_of", "Each bin's band. Bin 0 is not used.", np.r_[0, np.repeat(bands, np.diff(spectrum.edges))]
         )

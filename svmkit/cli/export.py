@@ -118,8 +118,8 @@ def _parse_shifts(texts: list[str] | None, features: tuple[str, ...]) -> "InputS
 
 def _say_sizes(plan: "Plan") -> None:
     from svmkit.codegen.cost import cost
+    from svmkit.codegen.plan.stream import StreamPlan
     from svmkit.codegen.plan.tables import prediction_tables
-    from svmkit.codegen.plan.window import WindowPlan
 
     tables = sorted(prediction_tables(plan), key=lambda table: -table.values.nbytes)
     largest = ", ".join(f"{table.name} {table.values.nbytes:,}" for table in tables[:3])
@@ -129,8 +129,9 @@ def _say_sizes(plan: "Plan") -> None:
         ("Estimated bytes at -Os", "flash", "RAM", ""),
         [(cpu, f"{size.flash:,}", f"{size.ram:,}", "" if size.fits else "does not fit") for cpu, size in sizes.items()],
     )
-    if sampling := WindowPlan.of(plan):
-        say(f"These count the window's features, and {sampling.state_bytes:,} bytes of RAM for a stream's state.")
+    if plan.model.window:
+        state = StreamPlan(plan.model.window).state_bytes
+        say(f"These count the window's features, and {state:,} bytes of RAM for a stream's state.")
 
 
 def _say_agreement(agreement: "Agreement", source: str) -> None:

@@ -61,7 +61,7 @@ WindowFeatures = Annotated[
         metavar="A,B",
         help="Features of each axis in a window: mean, std, min, max, mad, crossings, rms, crest, segments[:N], "
         "bands[:N] or all; and of its spectrum: power, shape, swing, flux or contour[:N], with linear:N, geometric:N "
-        "or mel:N, frame:N, block:N, cepstra:N and emphasis. Default: chosen for you.",
+        "or mel:N, frame:N, block:N, cepstra:N, emphasis and envelope. Default: chosen for you.",
     ),
 ]
 

@@ -52,6 +52,7 @@ _SPECTRUM = Part(
         "cepstra": int,
         "pools": [tuple(POOLS)],
         "contour": int,
+        "envelope": bool,
     },
 )
 _WINDOW = Part(

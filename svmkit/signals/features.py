@@ -40,6 +40,9 @@ class Feature:
     sums: Callable[[int], list[tuple[int, str, int]]] = lambda count: []  # bits, name and length; 0 for a scalar
     start: str = ""  # C that runs before the first sample's `add`
     add: str = ""  # C that takes `level`, which is sample `i`, once `sums->total` has
+    join: str = ""  # C that takes a `block` of sums, of samples `i` up to `end`, after a `start` at level 0
+    block_sums: list[tuple[int, str, int]] | None = None  # if they are not `sums`; with none, a block does not `add`
+    block_start: str = ""  # C that a block runs besides `start`
     second_pass: str = ""  # C that takes each sample again, once the total is known
     routines: str = ""  # C functions for the above
     tables: Callable[[int, int], dict[str, tuple[str, Array]]] = lambda count, length: {}  # meanings and values
@@ -57,13 +60,13 @@ def _root(values: Array) -> Array:
     return root
 
 
-def _segment_edges(count: int, length: int) -> Array:
+def segment_edges(count: int, length: int) -> Array:
     return np.arange(count + 1) * length // count
 
 
 def _segments(w: Levels) -> Array:
     """The mean of each of several stretches of nearly equal length."""
-    edges = pairwise(_segment_edges(w.n_values, w.n))
+    edges = pairwise(segment_edges(w.n_values, w.n))
     return np.dstack([w.base + w.values[..., a:b].sum(axis=2) * _ONE // (b - a) for a, b in edges])
 
 
@@ -119,6 +122,7 @@ FEATURES = {
         sums=lambda count: [(64, "squares", 0)],
         start="sums->squares = 0u;",
         add="sums->squares += (uint32_t)level * level;",
+        join="sums->squares += block->squares;",
         shares=("root",),
     ),
     "min": Feature(
@@ -127,6 +131,7 @@ FEATURES = {
         sums=lambda count: [(16, "low", 0)],
         start="sums->low = level;",
         add="sums->low = (level < sums->low) ? level : sums->low;",
+        join="sums->low = ((i == 0u) || (block->low < sums->low)) ? block->low : sums->low;",
         shares=("base",),
     ),
     "max": Feature(
@@ -135,6 +140,7 @@ FEATURES = {
         sums=lambda count: [(16, "high", 0)],
         start="sums->high = level;",
         add="sums->high = (level > sums->high) ? level : sums->high;",
+        join="sums->high = (block->high > sums->high) ? block->high : sums->high;",
         shares=("base",),
     ),
     "mad": Feature(
@@ -144,6 +150,12 @@ FEATURES = {
         start="sums->change = 0u;\nsums->last = level;",
         add="sums->change += (uint16_t)((level > sums->last) ? (level - sums->last) : (sums->last - level));\n"
         "sums->last = level;",
+        join="const uint16_t step = (uint16_t)(\n"
+        "    (block->first > sums->last) ? (block->first - sums->last) : (sums->last - block->first));\n"
+        "sums->change += block->change + ((i == 0u) ? 0u : step);\n"
+        "sums->last = block->last;",
+        block_sums=[(32, "change", 0), (16, "last", 0), (16, "first", 0)],
+        block_start="sums->first = level;",
     ),
     "crossings": Feature(
         lambda w: np.diff(w.values * w.n > w.total[..., None]).sum(axis=2),
@@ -175,8 +187,11 @@ FEATURES = {
         start="sums->segment = 0u;",
         add="if ((i + 1u) == impl_segment_edge((impl_index_t)sums->segment + 1u)) {\n"
         "    sums->totals[sums->segment] = sums->total;\n    sums->segment++;\n}",
+        join="if (end == impl_segment_edge((impl_index_t)sums->segment + 1u)) {\n"
+        "    sums->totals[sums->segment] = sums->total;\n    sums->segment++;\n}",
+        block_sums=[],
         tables=lambda count, length: {
-            "segment_edge": ("Where each segment starts, and the last one ends.", _segment_edges(count, length))
+            "segment_edge": ("Where each segment starts, and the last one ends.", segment_edges(count, length))
         },
         shares=("base",),
         default_count=lambda length: min(4, length),

@@ -12,6 +12,8 @@ from svmkit.types import Array
 SINE_BITS = 14
 STEPS_AN_OCTAVE = 6  # of power, so a step is half a decibel and every level fits a byte
 QUIETEST_OCTAVE = -10  # level 0 is a power of 2^-10, which is below the noise of rounding the samples
+STRETCHES = 16  # of a frame, in its envelope
+DEPTH_OCTAVES = 20  # so a depth of 0 is 60 dB below the envelope's mean
 # The logarithm of 1.03, 1.09 ... 1.97 in steps: the middle of each sixteenth of an octave.
 LOG_STEPS = np.rint(STEPS_AN_OCTAVE * np.log2(1 + (np.arange(16) + 0.5) / 16)).astype(np.int64)
 
@@ -39,11 +41,27 @@ def log_bands(frames: Array, edges: Array) -> Array:
     samples = ((levels - low - ((high - low + 1) >> 1)) << up) >> 1
     order = bit_reversed(len(levels) // 2)
     power = _powers(*_transform(samples[0::2][order], samples[1::2][order]))
-    bands = np.add.reduceat(power[: edges[-1]], edges[:-1], axis=0) | 1
-    fraction, octave = np.frexp(bands)
-    octave = octave - 1 - 2 * (up - 2) - QUIETEST_OCTAVE  # with the stretch and the last halving undone
-    steps = STEPS_AN_OCTAVE * octave + LOG_STEPS[(32 * fraction).astype(int) - 16]
-    return np.asarray(np.maximum(steps, 0).T)
+    bands = np.add.reduceat(power[: edges[-1]], edges[:-1], axis=0)
+    octave = 4 - 2 * up - QUIETEST_OCTAVE  # undoes the stretch and the last halving
+    return np.asarray(np.maximum(_decibels(bands, octave), 0).T)
+
+
+def log_depths(changes: Array) -> Array:
+    """Frames x beats, from each sample's change: how deeply the loudness swings at 1, 2 ... 8 beats to a frame."""
+    frame = changes.shape[1]
+    envelope = np.abs(changes).reshape(len(changes), STRETCHES, -1).sum(axis=2)
+    total = envelope.sum(axis=1, keepdims=True)
+    down = np.maximum(np.frexp(total)[1] - 15, 0)
+    turns = np.outer(np.arange(STRETCHES), np.arange(1, STRETCHES // 2 + 1)) * (frame // STRETCHES)
+    re, im = ((envelope >> down) @ sines(frame)[(turns + k * frame // 4) % frame] >> SINE_BITS for k in (1, 2))
+    steps = _decibels(re * re + im * im, DEPTH_OCTAVES) - _decibels((total >> down) ** 2, 0)
+    return np.asarray(np.maximum(steps, 0) * (total > 0))
+
+
+def _decibels(power: Array, octave: Array | int) -> Array:
+    """The half decibels in power x 2^octave."""
+    fraction, highest = np.frexp(power | 1)
+    return np.asarray(STEPS_AN_OCTAVE * (highest - 1 + octave) + LOG_STEPS[(32 * fraction).astype(int) - 16])
 
 
 def _turned(re: Array, im: Array, turn: Array, frame: int) -> tuple[Array, Array]:
@@ -57,7 +75,8 @@ def _transform(re: Array, im: Array) -> tuple[Array, Array]:
     count, span = len(re), 1
     if count.bit_length() % 2 == 0:
         for part in (re, im):
-            part[0::2], part[1::2] = (part[0::2] + part[1::2]) >> 1, (part[0::2] - part[1::2]) >> 1
+            part >>= 1
+            part[0::2], part[1::2] = part[0::2] + part[1::2], part[0::2] - part[1::2]
         span = 2
     while span < count:
         R, I = (part.reshape(-1, 4, span, part.shape[1]).swapaxes(0, 1) for part in (re, im))  # noqa: E741
@@ -77,8 +96,8 @@ def _powers(re: Array, im: Array) -> Array:
     k = np.arange(1, count // 2 + 1)
     re, im = re >> 1, im >> 1
     even = (re[k] + re[-k]) >> 1, (im[k] - im[-k]) >> 1
-    odd = [part >> 15 for part in _turned(im[k] + im[-k], re[-k] - re[k], k, 2 * count)]
+    odd_re, odd_im = (part >> 15 for part in _turned(re[k] - re[-k], im[k] + im[-k], k, 2 * count))
     power = np.zeros(re.shape, np.int64)
     for bins, sign in ((-k, -1), (k, 1)):
-        power[bins] = sum((own + sign * other) ** 2 for own, other in zip(even, odd, strict=True))
+        power[bins] = (even[0] + sign * odd_im) ** 2 + (even[1] - sign * odd_re) ** 2
     return power

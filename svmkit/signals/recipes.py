@@ -35,11 +35,13 @@ def _recipes(window: Window, novelty: bool, audio: bool) -> list[str]:
     words = [f"emphasis,frame:{frame},block:4,mel:{min(frame // 4, 12)},cepstra:6,shape,contour:10"]
     # Recipes with `power` come late, since another microphone or distance would change it.
     sounds = [
-        f"emphasis,frame:{4 * frame},block:{block},mel:16,shape,swing,flux",
-        f"emphasis,frame:{2 * frame},block:{block},mel:16,cepstra:12,power,swing,flux",
+        f"emphasis,frame:{4 * frame},block:{block},mel:16,cepstra:10,shape,swing,flux,envelope",
+        f"emphasis,frame:{2 * frame},block:{block},mel:16,cepstra:12,power,swing,flux,envelope",
     ]
     vibration = [
-        f"emphasis,frame:256,block:{block},linear:{bands}" for bands in ("32,shape,swing", "64,shape", "32,power")
+        f"frame:256,block:{block},linear:32,shape,swing,envelope",
+        f"emphasis,frame:256,block:{block},linear:64,shape,envelope",
+        f"emphasis,frame:256,block:{block},linear:32,power,envelope",
     ]
     if novelty:
         return [f"frame:{4 * frame},block:{block},mel:16,power"] * audio + list(_NOVEL_MOTION)

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from svmkit.errors import SvmkitError
-from svmkit.signals.fourier import log_bands
+from svmkit.signals.fourier import STRETCHES, log_bands, log_depths
 from svmkit.types import Array
 
 Scale = Literal["linear", "geometric", "mel"]
@@ -72,7 +72,7 @@ POOLS: dict[str, Callable[[Blocks], Array]] = {
     "contour": _contour,
 }
 COUNTED_WORDS = ("frame", "block", *SCALES, "cepstra", "contour")
-WORDS = tuple(dict.fromkeys(("emphasis", *COUNTED_WORDS, *POOLS)))
+WORDS = tuple(dict.fromkeys(("emphasis", "envelope", *COUNTED_WORDS, *POOLS)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +85,7 @@ class Spectrum:
     cepstra: int  # 0 where the channels are the bands themselves
     pools: tuple[str, ...]  # in the order of POOLS
     contour: int  # its stretches, or 0
+    envelope: bool  # the depths of a frame's beats follow its bands
 
     @classmethod
     def of(cls, words: Mapping[str, int], length: int, rate: float | None) -> "Spectrum":
@@ -102,7 +103,8 @@ class Spectrum:
         cepstra = words.get("cepstra") or min(bands, 8) * ("cepstra" in words)
         contour = words.get("contour") or 8 * ("contour" in words)
         edges = _edges(scale, bands, frame, rate)
-        return cls("emphasis" in words, frame, words.get("block") or 1, scale, edges, cepstra, pools, contour)
+        block = words.get("block") or 1
+        return cls("emphasis" in words, frame, block, scale, edges, cepstra, pools, contour, "envelope" in words)
 
     def rules(self, length: int) -> dict[str, bool]:
         """By message, what the arithmetic relies on."""
@@ -130,7 +132,7 @@ class Spectrum:
         counts = {"frame": self.frame, "block": self.block * (self.block > 1), self.scale: self.n_bands}
         counted = [f"{word}:{count}" for word, count in (counts | {"cepstra": self.cepstra}).items() if count]
         pools = [f"contour:{self.contour}" if name == "contour" else name for name in self.pools]
-        return ["emphasis"] * self.emphasis + counted + pools
+        return ["emphasis"] * self.emphasis + counted + pools + ["envelope"] * self.envelope
 
     def streams(self, length: int) -> bool:
         """Then each frame is transformed while the next comes in, so a window's last frame is not waited for."""
@@ -153,6 +155,10 @@ class Spectrum:
         return self.edges.size - 1
 
     @property
+    def n_levels(self) -> int:
+        return self.n_bands + STRETCHES // 2 * self.envelope
+
+    @property
     def n_channels(self) -> int:
         return self.cepstra or self.n_bands
 
@@ -163,30 +169,35 @@ class Spectrum:
         return np.asarray(np.rint(np.cos(np.pi * turns) * 2**_COSINE_BITS).astype(np.int64))
 
     def names(self, rate: float | None) -> list[str]:
-        """Each channel's features in turn."""
+        """Each channel's features in turn, and then the envelope's."""
         channels = [f"cepstrum{k}" for k in range(self.cepstra)] or [
             f"{low * rate / self.frame:.5g}-{high * rate / self.frame:.5g}Hz" if rate else f"band{index + 1}"
             for index, (low, high) in enumerate(pairwise(self.edges - 0.5))
         ]
         pools = [name for name in self.pools if name != "contour"] + [f"contour{s + 1}" for s in range(self.contour)]
-        return [f"{channel}_{pool}" for channel in channels for pool in pools]
+        beats = range(1, self.n_levels - self.n_bands + 1)
+        depths = [f"envelope_{k * rate / self.frame:.5g}Hz" if rate else f"envelope{k}" for k in beats]
+        return [f"{channel}_{pool}" for channel in channels for pool in pools] + depths
 
     def levels(self, samples: Array) -> Array:
-        """Windows x bands x blocks, from windows x samples."""
+        """Windows x levels x blocks, from windows x samples."""
         n_blocks = self.n_blocks(samples.shape[1])
         frames = samples[:, : n_blocks * self.step].reshape(-1, self.frame)
-        if self.emphasis:
-            frames = np.clip(np.diff(frames, prepend=frames[:, :1]) + 2**15, 0, 2**16 - 1)
-        total = log_bands(frames, self.edges).reshape(len(samples), n_blocks, self.block, -1).sum(axis=2)
+        changes = np.diff(frames, prepend=frames[:, :1]) if self.emphasis or self.envelope else frames
+        levels = log_bands(np.clip(changes + 2**15, 0, 2**16 - 1) if self.emphasis else frames, self.edges)
+        if self.envelope:
+            levels = np.hstack([levels, log_depths(changes)])
+        total = levels.reshape(len(samples), n_blocks, self.block, -1).sum(axis=2)
         return np.asarray((total + self.block // 2) // self.block).transpose(0, 2, 1)
 
     def features(self, samples: Array) -> Array:
         """Windows x features, as whole numbers."""
-        levels = self.levels(samples)
+        levels, depths = np.split(self.levels(samples), [self.n_bands], axis=1)
         values = (self.cosines @ levels) >> CHANNEL_BITS if self.cepstra else levels << CHANNEL_BITS
         loudness = levels.max(axis=1, keepdims=True)
         blocks = Blocks(values, loudness.max(axis=2, keepdims=True) - loudness, self)
-        return np.dstack([POOLS[name](blocks) for name in self.pools]).reshape(len(samples), -1)
+        pooled = np.dstack([POOLS[name](blocks) for name in self.pools]).reshape(len(samples), -1)
+        return np.hstack([pooled, blocks.heard_mean(depths << CHANNEL_BITS)])
 
 
 def _edges(scale: Scale, count: int, frame: int, rate: float | None) -> Array:

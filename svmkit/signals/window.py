@@ -98,7 +98,7 @@ class Window:
     def check(self) -> None:
         """The bounds that the arithmetic relies on, for a user's options and for a model file alike."""
         shapes = {(array.shape, array.dtype.kind) for array in (self.shifts, self.floors)}
-        longest = MAX_SPECTRAL_LENGTH if self.holds_bands else MAX_LENGTH
+        longest = MAX_SPECTRAL_LENGTH if self.holds_bands and not self.features else MAX_LENGTH
         rules = {
             f"--window must be from 2 to {longest} samples for these features": 2 <= self.length <= longest,
             f"--hop must be from 1 to {longest} samples": 1 <= self.hop <= longest,
@@ -131,7 +131,12 @@ class Window:
     @property
     def holds_bands(self) -> bool:
         """A stream can keep each block's band levels, and forget its samples."""
-        return self.spectrum is not None and not self.features and self.spectrum.streams(self.length)
+        return self.spectrum is not None and self.spectrum.streams(self.length) and self.adds_up
+
+    @property
+    def adds_up(self) -> bool:
+        """A stream can add each sample to the sums of the other features as it arrives."""
+        return all(feature.quick and not feature.second_pass for feature in self.computed.values())
 
     @cached_property
     def axis_features(self) -> tuple[str, ...]:

@@ -17,10 +17,9 @@ from svmkit.codegen.cost.parts import array_bytes, family, prediction_parts, win
 from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
 from svmkit.codegen.plan.outline import AVR_ARRAY_BYTES, Outline
-from svmkit.codegen.plan.window import WindowPlan
+from svmkit.codegen.plan.stream import StreamPlan
 from svmkit.device import rig
 from svmkit.device.calls import Call, Calls
-from svmkit.device.tools import TooLarge
 from svmkit.errors import SvmkitError
 from svmkit.targets import CHIPS, CORES
 from tests.codegen.synthetic import any_model, any_window_model, random_model
@@ -55,7 +54,7 @@ def plans_of(name):
 
 
 def ram_of(header, call, rows, cpu):
-    with contextlib.suppress(TooLarge):
+    with contextlib.suppress(SvmkitError):  # such as an AVR with no room for the rows
         return rig.run(header, call, rows, cpu, count=0).ram
     return 0
 
@@ -81,8 +80,8 @@ def measure_window(plan, header, windows, cpu, run):
             flashes.append(rig.flash_bytes(header + feed, Call(function, kind, size, gives), cpu))
     stack = 0
     if run and (whole := ram_of(header, calls.predict_input, windows, cpu)):
-        state = WindowPlan.of(plan).state_bytes * (CORES[cpu].family == "avr")  # the rig streams there
-        state = state or WindowPlan.of(plan).spectrum_bytes(1) * model.window.holds_bands
+        state = StreamPlan(plan.model.window).state_bytes * (CORES[cpu].family == "avr")  # the rig streams there
+        state = state or StreamPlan(plan.model.window).spectrum_bytes(1) * model.window.holds_bands
         plain = ram_of(header, calls.predict, model.rows(windows), cpu)
         stack = whole - plain - state - costs.window_array_bytes(model.window)
     return max(flashes) - rig.flash_bytes(header, calls.predict, cpu) - costs.window_table_bytes(model.window), stack

@@ -100,7 +100,7 @@ def any_spectral_window(random, longest=6000):
         words += random.choice(
             [*[*POOLS][:-1], f"contour:{random.integers(1, 7)}"], random.integers(1, 5), False
         ).tolist()
-        words += [word for word in ("emphasis", f"cepstra:{bands // 2}") if random.random() < 0.5]
+        words += [word for word in ("emphasis", "envelope", f"cepstra:{bands // 2}") if random.random() < 0.5]
         words += random.choice(list(FEATURES), 3).tolist() * (random.random() < 0.3)
         hop = int(random.choice([length, length + 7, frame * block, 3 * frame * block]))
         swell = 10.0 ** (2 * np.sin(np.arange(length)[:, None] * random.uniform(2, 9, (20, 1, axes)) / length))
@@ -116,7 +116,9 @@ def any_window_model(seed, spectral=False):
     length, axes = int(random.choice([32, 50, 128, 150, 300])), int(random.choice([1, 2, 3, 6]))
     features = random.choice(list(FEATURES), random.integers(1, 7), replace=False).tolist()
     windows = random.normal(size=(20, length, axes)) * 10.0 ** random.integers(-1, 3)
-    window = Window.of(windows, default_names(axes), length, length // int(random.choice([1, 1, 2, 4, 8])), features)
+    window = Window.of(
+        windows, default_names(axes), length, length // int(random.choice([1, 1, 2, 4, 5, 10])), features
+    )
     if spectral:
         window, windows = any_spectral_window(random)
     X = window.extract(windows)

@@ -69,7 +69,7 @@ def keep(name, case):
         folder = Path(scratch)
         if name == "spectrum":
             X, rows = (np.rint(np.resize(part, (len(part) // 2, 330, 1)) * 100 / X.std()) for part in (X, rows))
-            features = "std,emphasis,frame:32,block:2,mel:4,cepstra:3,power,shape,swing,flux,contour:2"
+            features = "std,emphasis,frame:32,block:2,mel:4,cepstra:3,power,shape,swing,flux,contour:2,envelope"
             model = svmkit.train(X, y[: len(X)], C=1, features=features, rate=8000)
         else:
             model = _trained_from_a_file(X, y, folder) if name == "from_csv" else make_model(case, X, y, folder)
