@@ -26,7 +26,7 @@ from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import Plan
 from svmkit.codegen.plan.outline import Outline
 from svmkit.codegen.plan.overflow import TooLargeForFloat, overflow_as
-from svmkit.codegen.plan.stream import StreamPlan
+from svmkit.codegen.plan.stream import StreamPlan, state_bytes
 from svmkit.codegen.plan.tables import CHECKSUM_FACTOR, CTable, checksum, other_tables, prediction_tables, table
 from svmkit.codegen.plan.window import WindowPlan, window_tables
 from svmkit.codegen.reference import integers
@@ -37,7 +37,7 @@ from svmkit.model import Model
 from svmkit.model.decision import MAX_LOG_ODDS, WINNER_LEAD
 from svmkit.model.description import DESCRIPTION
 from svmkit.model.values import store
-from svmkit.signals import fourier, spectrum
+from svmkit.signals import events, fourier, spectrum
 from svmkit.signals.window import TOP_LEVEL
 from svmkit.targets import CHIPS, CORES
 from svmkit.types import Array
@@ -49,7 +49,7 @@ _MOST_DEFINED = 64  # a longer list of constants is packed into an enum, at the 
 
 def fingerprint(model: Model) -> int:
     """`NAME_FINGERPRINT`: 32 bits that change with anything that changes an answer, but not with precision or name."""
-    keys = "task rule features transform kernel vectors alphas intercepts class_names window? calibration?"
+    keys = "task rule features transform kernel vectors alphas intercepts class_names window? calibration? detector?"
     arrays = bytearray()
     described = store(model, DESCRIPTION._replace(kinds={key: DESCRIPTION.kinds[key] for key in keys.split()}), arrays)
     return zlib.crc32(arrays, zlib.crc32(json.dumps(described).encode()))
@@ -75,6 +75,7 @@ def render(plan: Plan, name: str = "model") -> str:
         kernel=plan.kernel,
         sampling=sampling,
         stream=model.window and StreamPlan(model.window),
+        state_bytes=model.window and state_bytes(model),
         tables=tables,
         paged=[entry.name for entry in tables.values() if fits_avr and entry.values.size > entry.page],
         fits_avr=fits_avr and (plan.kernel is None or tables["vector"].page >= outline.dimensions),
@@ -187,6 +188,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(
         integers=integers,
+        events=events,
         fourier=fourier,
         spectral=spectrum,
         EXP2_FLOAT=EXP2_FLOAT,

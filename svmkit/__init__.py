@@ -9,16 +9,16 @@ from svmkit.errors import SvmkitError
 if TYPE_CHECKING:
     from svmkit.data.reading import read
     from svmkit.device.verification import verify
-    from svmkit.fitting.shrinking import shrink
     from svmkit.interop.export_c import export_c
     from svmkit.interop.from_sklearn import from_sklearn
     from svmkit.model import Model, load
+    from svmkit.report.events import detect
     from svmkit.report.metrics import evaluate
-    from svmkit.workflow import train, tune
+    from svmkit.workflow import shrink, train, tune
 
 __version__ = "0.1.0"
 __all__ = ["Model", "SvmkitError"]
-__all__ += ["evaluate", "export_c", "from_sklearn", "load", "read", "shrink", "train", "tune", "verify"]
+__all__ += ["detect", "evaluate", "export_c", "from_sklearn", "load", "read", "shrink", "train", "tune", "verify"]
 
 # In a clone made without links, as on Windows, `codegen` is found beside this package.
 if (Path(__file__).parent / "codegen").is_file():
@@ -31,7 +31,8 @@ _HOMES = {
     "read": "svmkit.data.reading",
     "train": "svmkit.workflow",
     "tune": "svmkit.workflow",
-    "shrink": "svmkit.fitting.shrinking",
+    "shrink": "svmkit.workflow",
+    "detect": "svmkit.report.events",
     "evaluate": "svmkit.report.metrics",
     "export_c": "svmkit.interop.export_c",
     "verify": "svmkit.device.verification",

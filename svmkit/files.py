@@ -22,9 +22,17 @@ def draft_beside(target: Path) -> Path:
 
 
 @contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SvmkitError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+@contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Open a file that takes `path`'s place only if the block ends without an error."""
-    try:
+    with writing(path):
         if Path(path).exists() and not Path(path).is_file():
             # A device or pipe such as /dev/stdout must be written to, never replaced.
             with Path(path).open("wb") as stream:
@@ -42,8 +50,6 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise SvmkitError(f"cannot write {path}: {error.strerror or error}") from None
 
 
 def write_file(path: str | os.PathLike[str], content: bytes | str) -> None:

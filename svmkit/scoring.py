@@ -1,6 +1,7 @@
 """How good answers are. Each function takes class indices or values, and optional row weights."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -61,3 +62,36 @@ def class_totals(truth: Array, predicted: Array, weights: Array | None, size: in
 def has_rare_class(totals: Array) -> bool:
     """Given each class's rows. Accuracy hardly sees a class with under a tenth of the rows of the largest."""
     return bool(10 * totals[totals > 0].min() < totals.max())
+
+
+def match_events(events: Array, detections: Array, length: int) -> Array:
+    """For each detection, of a sample count and a class, the true event that it catches, or -1 if it is false.
+
+    A detection catches an event of its class from that event's start until one window after its end, once.
+    """
+    matches, waiting, taken = [], list[tuple[int, int, int]](), 0
+    listed = events.tolist()
+    for time, found in detections.tolist():
+        while taken < len(listed) and listed[taken][0] < time:
+            waiting.append((taken, listed[taken][1] + length, listed[taken][2]))
+            taken += 1
+        waiting = [event for event in waiting if time <= event[1]]
+        match = next((event for event in waiting if event[2] == found), None)
+        matches.append(-1 if match is None else waiting.pop(waiting.index(match))[0])
+    return np.array(matches, np.int64)
+
+
+class Tally(NamedTuple):
+    counts: Array  # classes x (events, caught, mislabelled, false detections)
+    delays: Array  # for each event that was caught, the samples from its middle to its detection
+
+
+def count_events(events: Array, detections: Array, length: int, n_events: int) -> Tally:
+    """An event that is not caught is mislabelled if a false detection falls where the right one should have."""
+    matches = match_events(events, detections, length)
+    caught, false = matches[matches >= 0], detections[matches < 0]
+    lost = np.delete(events, caught, axis=0)
+    wrong = match_events(lost * [1, 1, 0], false * [1, 0], length)
+    classes = events[:, 2], events[caught, 2], lost[wrong[wrong >= 0], 2], false[:, 1]
+    counts = np.column_stack([np.bincount(own, minlength=n_events) for own in classes])
+    return Tally(counts, detections[matches >= 0, 0] - events[caught, :2].mean(axis=1))

@@ -32,3 +32,16 @@ def number(value: float) -> str:
 def tidy(text: str) -> str:
     """One spelling for texts that look the same: macOS writes accents apart, and web pages have no-break spaces."""
     return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+
+
+def duration(samples: float, rate: float | None) -> str:
+    if not rate:
+        return counted(round(samples), "sample")
+    seconds = samples / rate
+    return (
+        f"{seconds:.3g} s"
+        if seconds < 120
+        else f"{seconds / 60:.3g} min"
+        if seconds < 7200
+        else f"{seconds / 3600:.3g} h"
+    )

@@ -13,10 +13,11 @@ import numpy as np
 from svmkit.data.dataset import Dataset
 from svmkit.data.options import ReadOptions
 from svmkit.data.reading import read_matching
+from svmkit.data.takes import Takes
 from svmkit.errors import SvmkitError, check_keywords
 from svmkit.fitting.full_model import FullModel, fit_full_model
 from svmkit.fitting.grid import Tuned, cross_validate, default_grid
-from svmkit.fitting.inputs import as_dataset
+from svmkit.fitting.inputs import as_dataset, as_takes
 from svmkit.fitting.options import Options
 from svmkit.fitting.precomputed import look_up, square, taking_kernel_rows
 from svmkit.fitting.problem import rows_labelled
@@ -29,6 +30,7 @@ from svmkit.types import Array, Progress, no_progress
 from svmkit.wild import wild_cells
 
 if TYPE_CHECKING:
+    from svmkit.fitting.events import EventModel
     from svmkit.fitting.shrinking.outcome import Shrunk
 
 
@@ -47,7 +49,7 @@ class Outcome:
 
 def read_test(source: str, data: Dataset, reading: ReadOptions, options: Options) -> Dataset:
     """Test rows to go with `data`. They are read before any training, so that a bad file costs no time."""
-    reading = ReadOptions(label=reading.label, ignore=reading.ignore, sheet=reading.sheet, missing=reading.missing)
+    reading = reading.for_other_files()
     test = read_matching([source], data.schema(options.normal), reading, need_label=data.task != "novelty" or None)
     if options.classes is None or test.y is None or data.task != "classify":
         return test
@@ -68,6 +70,8 @@ def run(
 ) -> Outcome:
     """Train on `data`, less any share that is held out to stand in for `test`."""
     options.check_for(data.task)
+    if options.false_events is not None:
+        raise SvmkitError("--false-events is for a model of events: name them with --events")
     kept, held = _split(data, options, holdout)
     training = data if len(kept) == len(data.X) else data.take(kept)
     testing = test or (data.take(held) if len(held) else None)
@@ -95,6 +99,27 @@ def run(
     return Outcome(shrunk.model, full, shrunk, training, testing)
 
 
+def run_events(
+    data: Takes, options: Options, *, holdout: float | None = None, progress: Progress = no_progress
+) -> "tuple[EventModel, Takes | None]":
+    """`run` for a model of events. It gives the recordings that were held out too."""
+    from svmkit.fitting.events import fit_events
+    from svmkit.fitting.events.groups import held_out
+
+    training, testing = (data, None) if holdout is None else held_out(data, holdout, options.seed)
+    return fit_events(training, options, progress), testing
+
+
+def shrink(model: Model, X: Any, y: Any = None, **options: Any) -> Model:
+    """`fitting.shrinking.shrink`, or for a model of events and its recordings, `fitting.events.shrink_events`."""
+    from svmkit.fitting import events, shrinking
+
+    if not isinstance(X, Takes):
+        return shrinking.shrink(model, X, y, **options)
+    check_keywords("shrink", options, events.shrink_events.__kwdefaults__ or ())
+    return events.shrink_events(model, X, **options).model
+
+
 def _split(data: Dataset, options: Options, holdout: float | None) -> tuple[Array, Array]:
     """Training rows and test rows. With `normal`, every row of another class is a test row."""
     rows, others = np.arange(len(data.X)), np.array([], np.intp)
@@ -120,7 +145,10 @@ def train(X: Any, y: Any = None, *, progress: Progress = no_progress, **keywords
     With neither `C` nor `gamma`, both are searched for by cross-validation. An `X` of windows x samples x axes is raw
     recordings, from which `features` are computed; `feature_names` then names the axes.
     """
+    events = keywords.pop("events", None)
     about_rows, options = _sorted_keywords("train", keywords)
+    if events is not None or isinstance(X, Takes):
+        return run_events(as_takes(X, y, events, **about_rows), options, progress=progress)[0].model
     if options.kernel != "precomputed":
         return run(as_dataset(X, y, options, **about_rows), options, progress=progress).model
     table = square(X)
@@ -143,6 +171,8 @@ def tune(
 ) -> list[Tuned]:
     """Every combination of `grid`'s values, best first and then fewest vectors first. `keywords` are `train`'s."""
     about_rows, options = _sorted_keywords("tune", keywords)
+    if isinstance(X, Takes) or options.false_events is not None:
+        raise SvmkitError("tune compares settings on rows, not on events: give those to train")
     if options.flash is not None:
         raise SvmkitError("tune compares full-sized models, so it takes no flash: give that to train")
     data = with_best_features(as_dataset(X, y, options, **about_rows), options, progress)

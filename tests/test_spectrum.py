@@ -11,7 +11,7 @@ from scipy import fft, signal
 from svmkit.codegen.cost import cost
 from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
-from svmkit.codegen.plan.stream import StreamPlan
+from svmkit.codegen.plan.stream import StreamPlan, state_bytes
 from svmkit.device import rig
 from svmkit.device.calls import Call, Calls
 from svmkit.errors import SvmkitError
@@ -135,7 +135,7 @@ def test_a_stream_gives_each_window_on_time_and_keeps_it_while_samples_arrive(se
     samples[length + hop // 2, 0] = np.nan
     # Each window is read at the last moment that the header allows.
     text = f"""
-    typedef char size_is_as_stated[sizeof(model_state) <= {StreamPlan(plan.model.window).state_bytes} ? 1 : -1];
+    typedef char size_is_as_stated[sizeof(model_state) <= {state_bytes(model)} ? 1 : -1];
     static inline void feed(const float *x, float *out) {{
         static model_state state;
         for (uint32_t i = 0; i < {total}u; i++) {{

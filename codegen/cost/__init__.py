@@ -14,7 +14,7 @@ from typing import Any
 from svmkit.codegen.cost.parts import array_bytes, family, prediction_parts, window_code
 from svmkit.codegen.plan import Plan
 from svmkit.codegen.plan.outline import Outline
-from svmkit.codegen.plan.stream import StreamPlan
+from svmkit.codegen.plan.stream import StreamPlan, detector_bytes
 from svmkit.codegen.plan.tables import prediction_tables, table_slots
 from svmkit.codegen.plan.window import feature_tables
 from svmkit.signals.window import Window
@@ -59,7 +59,12 @@ def window_array_bytes(window: Window) -> int:
     """The features as integers and as floats, and one axis's sums, all on the stack."""
     stream = StreamPlan(window)
     # A stream of band levels needs no frame on the stack, and a whole window needs less than that stream's state.
-    return 8 * len(window.feature_names) + stream.axis_bytes + stream.spectrum_bytes(1) * (not window.holds_bands)
+    return (
+        8 * len(window.feature_names)
+        + stream.pooling_bytes
+        + stream.axis_bytes
+        + stream.spectrum_bytes(1) * (not window.holds_bands)
+    )
 
 
 def _cost(outline: Outline, window: Window | None, cpu: Cpu, tables: int, pages: int) -> Cost:
@@ -69,9 +74,13 @@ def _cost(outline: Outline, window: Window | None, cpu: Cpu, tables: int, pages:
     code = {family(outline): prediction_parts(outline)}
     ram = array_bytes(outline, core.short_lanes)
     if window is not None:
-        code.update([window_code(window)])
+        code.update([window_code(window, outline.detects)])
         tables += window_table_bytes(window)
-        ram += window_array_bytes(window) + StreamPlan(window).state_bytes
+        ram += (
+            window_array_bytes(window)
+            + StreamPlan(window).state_bytes
+            + detector_bytes(outline.n_classes - 1) * outline.detects
+        )
     flash = tables + paging + sum(code_bytes(cpu, name, parts) for name, parts in code.items())
     ram += sum(measured[name]["stack"] for name in code)
     most_flash = flash + paging + sum(measured[name]["margin"] for name in code)

@@ -3,7 +3,7 @@
 from svmkit.codegen.plan.outline import Outline
 from svmkit.codegen.plan.stream import StreamPlan
 from svmkit.signals.features import FEATURES
-from svmkit.signals.spectrum import POOLS
+from svmkit.signals.spectrum import FLAGS, POOLS
 from svmkit.signals.window import Window
 
 _OPTIONS = ("wide", "long_sums", "sparse", "lazy", "projects", "fills", "clips", "novelty", "direct", "rescales")
@@ -57,14 +57,15 @@ def prediction_parts(o: Outline) -> dict[str, float]:
     }
 
 
-def window_code(window: Window) -> tuple[str, dict[str, float]]:
+def window_code(window: Window, detects: bool) -> tuple[str, dict[str, float]]:
     """The family and the parts of what turns raw samples into features, by whichever way in is largest."""
     computed, spectrum = window.computed, window.spectrum
     root = any("root" in feature.shares for feature in computed.values())
     parts: dict[str, float] = {"base": 1, "root": root, **{name: name in computed for name in FEATURES}}
     holds = StreamPlan(window).holds
     parts |= {"holds slots": holds == "slots", "holds blocks": holds == "blocks"}
-    parts["joins"] = sum(bool(feature.join) for feature in computed.values()) * (holds == "blocks")
+    parts |= {f"{name} in blocks": name in computed and holds == "blocks" for name in FEATURES}
+    parts |= {"detects": detects, "holds samples": holds == "samples"}
     if spectrum is None:
         return "window", parts
     return "spectrum", parts | {
@@ -72,9 +73,12 @@ def window_code(window: Window) -> tuple[str, dict[str, float]]:
         "holds bands": window.holds_bands,
         "axes": len(window.axes) > 1,
         "by twos": spectrum.frame.bit_length() % 2,
-        "emphasis": spectrum.emphasis,
-        "envelope": spectrum.envelope,
+        **{flag: getattr(spectrum, flag) for flag in FLAGS},
+        "aligned contour": spectrum.aligned and spectrum.contour > 0,
         "blocks": spectrum.block > 1,
+        "means": spectrum.pools != ("contour",),
+        "moves": bool({"swing", "flux"} & set(spectrum.pools)),
         "cepstra": spectrum.cepstra > 0,
+        "cepstra contour": spectrum.cepstra > 0 and spectrum.contour > 0,
         **{name: name in spectrum.pools for name in POOLS},
     }

@@ -26,6 +26,7 @@ class Outline:
     n_classes: int
     novelty: bool
     clips: bool
+    detects: bool = False
     fills: bool = False  # the training mean, which stands in for NaN, is not the centre, so it needs a table
     rescales: bool = False  # a linear fixed-point model, which follows a reading beyond its steps by coarsening them
     projects: bool = False
@@ -147,6 +148,7 @@ def _bare(model: Model, precision: Precision) -> Outline:
         *(precision, "linear", model.rule, model.n_features, model.transform.n_outputs, model.n_scores),
         n_classes=model.n_classes,
         novelty=model.task == "novelty",
+        detects=model.detector is not None,
         clips=model.transform.clip_low is not None,
     )
 

@@ -12,6 +12,8 @@ from typing import Literal
 import numpy as np
 
 from svmkit.codegen.plan.outline import AVR_ARRAY_BYTES
+from svmkit.model import Model
+from svmkit.signals.events import MOST_ADDED
 from svmkit.signals.features import segment_edges
 from svmkit.signals.fourier import STRETCHES
 from svmkit.signals.window import Window
@@ -99,6 +101,14 @@ class StreamPlan:
         assert spectrum is not None
         return window.hop // spectrum.step if window.hop < window.length else spectrum.n_blocks(window.length) + 1
 
+    @property
+    def pooling_bytes(self) -> int:
+        """Each band's floor, mean and stretch of the contour, on the stack."""
+        if (spectrum := self.window.spectrum) is None:
+            return 0
+        size = 2 if spectrum.n_blocks(self.window.length) <= 2**16 // 255 else 4
+        return spectrum.n_levels * (spectrum.floor + size + size * bool(spectrum.contour))
+
     def spectrum_bytes(self, n_frames: int, n_blocks: int | None = None) -> int:
         """Of one axis's frames, bands and blocks. A whole window has one frame, and its own number of blocks."""
         if (spectrum := self.window.spectrum) is None:
@@ -125,3 +135,13 @@ def _with_total(members: list[list[Member]]) -> list[Member]:
 def _struct_bytes(members: list[Member]) -> int:
     widest = members[0][0]
     return -(-sum(bits * max(length, 1) for bits, _, length in members) // widest) * widest // 8
+
+
+def detector_bytes(n_events: int) -> int:
+    """What a detector adds to the state, however it is set."""
+    return 2 * n_events * (MOST_ADDED - 1) + 16
+
+
+def state_bytes(model: Model) -> int:
+    assert model.window is not None
+    return StreamPlan(model.window).state_bytes + detector_bytes(model.n_classes - 1) * (model.detector is not None)

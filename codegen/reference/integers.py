@@ -46,7 +46,7 @@ def shift_round(values: Array, bits: int | Array) -> Array:
     return np.asarray((values + ((np.int64(1) << bits) >> 1)) >> bits)
 
 
-def rescale(values: Array, shifts: Array) -> Array:
+def rescale(values: Array, shifts: Array | int) -> Array:
     """values * 2^shifts, to the nearest; halves go away from zero, and the result saturates at +-INT32_MAX."""
     magnitudes = np.minimum(np.floor(np.ldexp(np.abs(values).astype(np.float64), shifts) + 0.5), INT32_MAX)
     return rounded(np.copysign(magnitudes, values))

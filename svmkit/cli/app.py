@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperCommand, TyperOption
 
 from svmkit import __version__
-from svmkit.cli import eval, explain, export, flash, import_, info, plot, predict, shrink, train, tune, verify
+from svmkit.cli import eval, explain, export, flash, import_, info, plot, predict, record, shrink, train, tune, verify
 from svmkit.cli.console import escape_what_cannot_be_shown, notice
 from svmkit.cli.options import with_groups_spread
 from svmkit.errors import SvmkitError
@@ -35,7 +35,7 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-for module in (train, tune, predict, eval, info, explain, plot, shrink, export, verify, flash, import_):
+for module in (record, train, tune, predict, eval, info, explain, plot, shrink, export, verify, flash, import_):
     app.command(module.__name__.rpartition(".")[2].rstrip("_"), cls=_Command)(with_groups_spread(module.command))
 
 

@@ -20,8 +20,10 @@ def command(
     hop: options.Hop = None,
     as_json: options.Json = False,
 ) -> None:
-    """Judge a model on labelled rows. A novelty model also takes rows without labels."""
-    from svmkit.data.reading import read_for_model
+    """Judge a model on labelled rows or events. A novelty model also takes rows without labels."""
+    from svmkit.data.dataset import Dataset
+    from svmkit.data.reading import read_for_model, read_takes
+    from svmkit.data.takes import Takes
     from svmkit.model import load
     from svmkit.model.labels import LabelIndex
     from svmkit.report.metrics import evaluate
@@ -31,11 +33,14 @@ def command(
         if model.task != "novelty":
             raise SvmkitError(f"--normal is for novelty models, and {model_file} is not one: leave it out")
         model = replace(model, positive=normal)
-    table = read_for_model(
-        data, model, files.reading(hop=hop), need_label=model.task != "novelty" or normal is not None or None
-    )
-    if normal is not None:
-        LabelIndex(table.spellings).require(normal, "--normal")  # or a misspelling would make every row an anomaly
+    table: Dataset | Takes
+    if model.detector is not None:
+        table = read_takes(data, files.reading(hop=hop), model.schema)
+    else:
+        need_label = model.task != "novelty" or normal is not None or None
+        table = read_for_model(data, model, files.reading(hop=hop), need_label=need_label)
+        if normal is not None:
+            LabelIndex(table.spellings).require(normal, "--normal")  # or a misspelling would make every row an anomaly
     notice(*table.notes)
     result, source = evaluate(model, table), wording.source_name(data)
     if as_json:

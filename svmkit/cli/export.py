@@ -118,7 +118,7 @@ def _parse_shifts(texts: list[str] | None, features: tuple[str, ...]) -> "InputS
 
 def _say_sizes(plan: "Plan") -> None:
     from svmkit.codegen.cost import cost
-    from svmkit.codegen.plan.stream import StreamPlan
+    from svmkit.codegen.plan.stream import state_bytes
     from svmkit.codegen.plan.tables import prediction_tables
 
     tables = sorted(prediction_tables(plan), key=lambda table: -table.values.nbytes)
@@ -130,7 +130,7 @@ def _say_sizes(plan: "Plan") -> None:
         [(cpu, f"{size.flash:,}", f"{size.ram:,}", "" if size.fits else "does not fit") for cpu, size in sizes.items()],
     )
     if plan.model.window:
-        state = StreamPlan(plan.model.window).state_bytes
+        state = state_bytes(plan.model)
         say(f"These count the window's features, and {state:,} bytes of RAM for a stream's state.")
 
 

@@ -28,7 +28,7 @@ def check_outputs(
         _check_ending(option, path, kind is MODEL)
         if kind is None:
             continue
-        _check_writable(option, path)
+        check_writable(option, path)
         if not force and path.is_file() and path.stat().st_size and not kind.is_ours(path):
             raise SvmkitError(
                 f"{path} is not {kind.title} that svmkit wrote, and would be lost: give {option} another file, "
@@ -59,7 +59,7 @@ def _check_ending(option: str, path: Path, is_model: bool) -> None:
         raise SvmkitError(f"{option} does not write a model here, so it cannot be {path}: give it another ending")
 
 
-def _check_writable(option: str, path: Path) -> None:
+def check_writable(option: str, path: Path) -> None:
     if path.is_dir():
         raise SvmkitError(f"cannot write {path}: it is a folder; give {option} the name of a file")
     if not path.parent.is_dir():

@@ -1,5 +1,7 @@
 """`svmkit predict`."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +14,7 @@ from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
 from svmkit.errors import SvmkitError
 from svmkit.files import replacing
+from svmkit.types import Progress, no_progress
 
 
 def command(
@@ -27,14 +30,14 @@ def command(
 ) -> None:
     """Write a model's answer for each row, as CSV.
 
-    There is a header, then a row for each input row or window, with the prediction first.
+    There is a header, then a row for each input row, window or event, with the prediction first.
 
     \b
     svmkit predict model.svmk rows.csv --scores -o answers.csv
     """
-    from svmkit.data.reading import read_for_model
+    from svmkit.data.reading import read_for_model, read_takes
     from svmkit.model import load
-    from svmkit.report.csv_text import csv_blocks
+    from svmkit.report.events import EVENT_HEADER, event_rows
     from svmkit.report.predictions import prediction_header, prediction_rows
     from svmkit.report.wording import out_of_range
 
@@ -43,14 +46,27 @@ def command(
     model = load(model_file)
     if probability and model.calibration is None:
         raise SvmkitError(f"{model_file} has no probabilities: train a classifier with --probability")
+    if model.detector is not None:
+        if scores:
+            raise SvmkitError(f"{model_file} lists events, which have no scores: leave --scores out")
+        takes = read_takes(data, files.reading(hop=hop), model.schema, need_label=False)
+        notice(*takes.notes)
+        _write(EVENT_HEADER, lambda _: event_rows(model, takes), output)
+        return
     table = read_for_model(data, model, files.reading(hop=hop))
     notice(*table.notes)
     header = prediction_header(model, scores=scores, probability=probability)
-    if output is None:
-        say_csv(csv_blocks(header, prediction_rows(model, table, scores=scores, probability=probability)))
-    else:
-        with progress_bar() as progress, replacing(output) as stream:
-            rows = prediction_rows(model, table, scores=scores, probability=probability, progress=progress)
-            stream.writelines(block.encode() for block in csv_blocks(header, rows))
+    rows = partial(prediction_rows, model, table, scores=scores, probability=probability)
+    _write(header, lambda progress: rows(progress=progress), output)
     if len(outside := (~model.in_range(table.X)).nonzero()[0]):
         notice(f"{out_of_range(len(outside), len(table.X))} The first is row {outside[0] + 1:,}.")
+
+
+def _write(header: list[str], rows: Callable[[Progress], Iterator[tuple[object, ...]]], output: Path | None) -> None:
+    from svmkit.report.csv_text import csv_blocks
+
+    if output is None:
+        say_csv(csv_blocks(header, rows(no_progress)))
+    else:
+        with progress_bar() as progress, replacing(output) as stream:
+            stream.writelines(block.encode() for block in csv_blocks(header, rows(progress)))

@@ -60,6 +60,14 @@ def command(
 
         file_format = image_format(plot)
     model = load(model_file)
+    if model.detector is not None:
+        from svmkit.cli import events
+
+        if plot is not None or output is None:
+            raise SvmkitError("a model of events has no --plot: give -o, and one of --flash, --vectors and --max-loss")
+        limits = {"flash": flash, "vectors": vectors, "max_loss": max_loss, "cpu": cpu, "seed": seed}
+        events.shrink(model, data, files.reading(group=group), output, test, as_json, **limits)
+        return
     rows = read_for_model(data, model, files.reading(group=group, weight=weight), need_label=None, for_splitting=True)
     test_rows = None if test is None else read_for_model([test], model, files.reading(), need_label=None)
     notice(*rows.notes, *(test_rows.notes if test_rows else ()))

@@ -10,11 +10,10 @@ from svmkit.cli import output_kinds as kinds
 from svmkit.cli.console import notice, progress_bar, say, say_json
 from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
-from svmkit.cli.results import say_results
+from svmkit.cli.results import say_model, say_results
 from svmkit.errors import SvmkitError
 from svmkit.files import write_file
 from svmkit.report import wording
-from svmkit.text import counted
 from svmkit.types import KernelName, Progress, Scale
 
 if TYPE_CHECKING:
@@ -26,6 +25,13 @@ def command(
     data: options.Data,
     output: Annotated[Path, value("MODEL", "The model file to write.", "-o", "--output")] = Path("model.svmk"),
     files: options.TrainingFiles,
+    events: Annotated[
+        str | None, value("A,B", "Detect these classes as events in a live stream. All else is background.")
+    ] = None,
+    false_events: Annotated[
+        float | None,
+        value("PER_HOUR", "Events: the most false ones an hour. Default: the fewest mistakes of any kind."),
+    ] = None,
     test: Annotated[str | None, value("FILE", "Judge the model on these rows.")] = None,
     holdout: Annotated[
         float | None, value("FRACTION", "Judge the model on this share of the rows, left out of training.")
@@ -70,6 +76,7 @@ def command(
     svmkit train data.csv --holdout 0.3 -o model.svmk
     svmkit train data.csv --flash 4k --cpu atmega328p
     svmkit train recordings/ --window 128
+    svmkit train gestures/ --events wave,tap --flash 10k
     """
     if test is not None and holdout is not None:
         raise SvmkitError("--test and --holdout are two ways to get test rows: give one")
@@ -91,10 +98,17 @@ def command(
         probability=probability,
         normal=normal,
         false_alarm=false_alarm,
+        false_events=false_events,
         flash=flash,
         cpu=cpu,
         **fitting.keywords(),
     )
+    if events is not None:
+        from svmkit.cli.events import train_events
+
+        reading = files.reading(normal=normal, events=parsing.items(events))
+        train_events(data, reading, chosen, output, test=test, holdout=holdout, report=report, as_json=as_json)
+        return
     reading = files.reading(normal=normal)
     rows = read_training(data, reading)
     notice(*rows.notes)
@@ -144,7 +158,6 @@ def _say_json(outcome: "Outcome", result: dict[str, Any] | None) -> None:
 
 def _say_text(outcome: "Outcome", result: dict[str, Any] | None, source: str, output: Path) -> None:
     from svmkit.cli import advice
-    from svmkit.report.summary import facts
 
     model, full, shrunk = outcome.model, outcome.full, outcome.shrunk
     say(
@@ -152,10 +165,11 @@ def _say_text(outcome: "Outcome", result: dict[str, Any] | None, source: str, ou
         *advice.search_lines(full.searched),
         *(shrunk.lines() if shrunk else ()),
     )
-    say(f"Wrote {output} ({counted(output.stat().st_size, 'byte')}):")
-    say(*(f"  {name:<9} {text}" for name, text in facts(model)), "")
+    say_model(model, output)
     if result is not None:
         say_results(result, source)
     else:
         say("No test rows were given: --holdout 0.3 or --test FILE measures the model on rows that it has not seen.")
+    if model.window is not None and model.task == "classify":
+        say("Its accuracy is for ready-cut windows. To detect gestures or words in a stream, train with --events.")
     notice(*(f"warning: {line}" for line in advice.warnings(full)))

@@ -24,6 +24,11 @@ _LINES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "worst_score_error": ("worst score error", "{:.2g}".format),
     "accuracy": ("accuracy", percent),
     "rmse": ("RMSE", number),
+    "event_agreement": ("detections that are the model's", percent),
+    "events": ("events", "{:,}".format),
+    "caught": ("caught", "{:,}".format),
+    "false_events": ("false events", "{:,}".format),
+    "excerpts": ("detections replayed on the core", str),
     "matches_reference": ("integer reference", lambda same: "identical" if same else "DIFFERS"),
     "self_test": ("self-test", lambda passed: "passed" if passed else "FAILED"),
     "flash": ("flash, bytes", "{:,}".format),
@@ -67,7 +72,7 @@ def command(
     svmkit verify model.svmk test.csv --port /dev/ttyACM0
     """
     from svmkit.codegen.plan.fixed import DoesNotFit
-    from svmkit.data.reading import read_for_model
+    from svmkit.data.reading import read_matching, read_takes
     from svmkit.device.tools import TooLarge
     from svmkit.device.verification import verify, verify_board
     from svmkit.model import load
@@ -77,7 +82,8 @@ def command(
     if port is not None and cpu:
         raise SvmkitError("--cpu emulates a core and --port checks a real board: give one of them")
     model = load(model_file)
-    rows = read_for_model(data, model, files.reading(), need_label=None)
+    read = read_matching if model.detector is None else read_takes
+    rows = read(data, schema=model.schema, options=files.reading(), need_label=None)
     notice(*rows.notes)
 
     results, left_out = [], {}

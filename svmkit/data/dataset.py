@@ -29,6 +29,7 @@ class Dataset:
     windows: Array | None = None  # the raw samples: rows x samples x axes
     origins: Array | None = None  # where each window starts, as `file:line`, or `file:seconds` in audio
     candidates: tuple[Window, ...] = ()  # that training chooses among, where the user named no features
+    n_left_out: int = 0  # windows that span a change of label, which a stream would not spare the model
 
     def take(self, rows: Array | slice) -> "Dataset":
         parts = {name: getattr(self, name) for name in ("X", "y", "weights", "groups", "windows", "origins")}
@@ -62,6 +63,7 @@ class Dataset:
 
 def rows_for(model: Model, X: Any, y: Any = None, weights: Any = None, groups: Any = None) -> Dataset:
     """A caller's arrays, or a `Dataset`, as checked rows of a model's features."""
+    n_left_out = X.n_left_out if isinstance(X, Dataset) else 0
     if isinstance(X, Dataset):
         y, weights, groups = X.unless_given(y, weights, groups)
         X = X.X if X.windows is None else X.windows
@@ -78,4 +80,5 @@ def rows_for(model: Model, X: Any, y: Any = None, weights: Any = None, groups: A
         weights=as_weights(weights, len(rows)),
         groups=one_per_row(groups, len(rows), "groups"),
         windows=X if X.ndim == 3 else None,
+        n_left_out=n_left_out,
     )

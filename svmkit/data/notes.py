@@ -21,17 +21,20 @@ def describe(
         lines = [windows_line(data, table.name, guess)]
     if data.y is not None:
         lines.append(label_line(data, "the files' names" if roles.label is None else _label_title(table, roles.label)))
+    gaps = 0 if all_finite(data.X) else int(np.isnan(data.X).sum())
+    return *lines, *changes_line(table, roles, skipped, gaps)
+
+
+def changes_line(table: Table, roles: Roles, skipped: Counter[str], gaps: int = 0) -> tuple[str, ...]:
     changes = []
     if roles.aside:
         changes.append("set aside " + listed(f"{table.title(c)} ({why})" for c, why in sorted(roles.aside.items())))
-    if gaps := 0 if all_finite(data.X) else int(np.isnan(data.X).sum()):
+    if gaps:
         changes.append(f"{counted(gaps, 'missing cell')} will take the training mean")
     if skipped := +(table.skipped + skipped):
         changes.append("skipped " + ", ".join(_plural(count, kind) for kind, count in skipped.items()))
-    if changes:
-        sentence = "; ".join(changes)
-        lines.append(f"{sentence[0].upper()}{sentence[1:]}.")
-    return tuple(lines)
+    sentence = "; ".join(changes)
+    return (f"{sentence[0].upper()}{sentence[1:]}.",) if changes else ()
 
 
 def windows_line(data: Dataset, source: str, about_rate: str = "") -> str:

@@ -25,8 +25,13 @@ class ReadOptions:
     hop: int | str | None = None
     rate: float | None = None
     features: Sequence[str] | None = None
+    events: Sequence[str] | None = None  # the classes that are events in a stream
+
+    def for_other_files(self) -> "ReadOptions":
+        """What still holds for a test file, whose features and window are the model's."""
+        return ReadOptions(label=self.label, ignore=self.ignore, sheet=self.sheet, missing=self.missing)
 
     def __post_init__(self) -> None:
-        for name in ("ignore", "keep", "missing", "features"):
+        for name in ("ignore", "keep", "missing", "features", "events"):
             if isinstance(value := getattr(self, name), str):  # or it would be taken letter by letter
                 object.__setattr__(self, name, [value])

@@ -14,14 +14,15 @@ from svmkit.data.infer.clock import Clock
 from svmkit.data.infer.columns import numbers_of
 from svmkit.data.infer.labels import Labels, column_labels, file_labels, infer_task, labelled_with
 from svmkit.data.infer.roles import Roles, feature_names_of, schema_roles, sparse_indices, training_roles
-from svmkit.data.notes import describe
+from svmkit.data.notes import changes_line, describe
 from svmkit.data.options import ReadOptions
 from svmkit.data.parse.audio import is_audio
 from svmkit.data.parse.formats import read_table
 from svmkit.data.parse.sources import Source, Sources, read_sources
 from svmkit.data.parse.table import Table
 from svmkit.data.recordings import Recordings, cut, rate_warning
-from svmkit.data.sounds import sounds_for_training, sounds_matching
+from svmkit.data.sounds import sound_takes, sounds_for_training, sounds_matching
+from svmkit.data.takes import Takes, event_names
 from svmkit.errors import SvmkitError, check_keywords
 from svmkit.model import Model
 from svmkit.model.labels import LabelIndex
@@ -31,16 +32,20 @@ from svmkit.signals.window import Window, in_samples
 from svmkit.text import shown
 from svmkit.types import Array
 
+Files = Iterator[tuple[Source, bytes]]
+
 _PAUSE = 8  # samples that part two recordings, until the window's own length is known
 
 
-def read(sources: Sources, model: Model | None = None, **options: Any) -> Dataset:
+def read(sources: Sources, model: Model | None = None, **options: Any) -> Any:
     """Read files, folders or patterns: rows to train on, or with `model`, rows of its features and any labels.
 
-    `options` are the fields of `ReadOptions`.
+    `options` are the fields of `ReadOptions`. The result is a `Dataset`, or for events `Takes`.
     """
     check_keywords("read", options, ReadOptions.__dataclass_fields__)
     reading = ReadOptions(**options)
+    if reading.events is not None if model is None else model.detector is not None:
+        return read_takes(sources, reading, model.schema if model else None, need_label=None)
     return (
         read_training(sources, reading) if model is None else read_for_model(sources, model, reading, need_label=None)
     )
@@ -57,29 +62,7 @@ def read_training(sources: Sources, options: ReadOptions | None = None) -> Datas
         return sounds_for_training(files, options)
     if options.window is None and (options.features or (options.hop, options.rate) != (None, None)):
         raise SvmkitError("--hop, --rate and --features are for recordings: give --window too")
-    markers = tuple(options.missing or ())
-    table = read_table(files, options.sheet, markers)
-    roles = training_roles(table, options)
-    label = None if roles.label in roles.aside else roles.label
-    task = options.task or ("classify" if label is None else infer_task(table, label, markers))
-    layout = Layout(
-        named=table.header is not None,
-        label_name=table.header[roles.label] or None if table.header and roles.label is not None else None,
-        label_position=None if roles.label is None else roles.label + 1,
-        feature_positions=tuple(column + 1 for column in roles.features),
-        n_columns=max(table.used_width, (roles.label or 0) + 1),
-        missing=markers,
-    )
-    X = numbers_of(table, roles.features, markers)
-    data = Dataset(X, None, feature_names_of(table, roles.features), task, layout)
-    labelled = np.ones(table.n_rows, bool)
-    if label is not None or roles.by_file:
-        labels = None
-        if label is None:
-            labels = file_labels(table, options.label)
-        elif task != "regress":
-            labels = column_labels(table, label, markers)
-        data, labelled = _with_labels(data, table, label, labels, markers)
+    data, table, roles, labelled = _training_rows(files, options)
     data, rows, skipped = _usable(data, table, roles, labelled, keep_all=False)
     if options.window is None:
         return replace(data, notes=describe(data, table, roles, skipped))
@@ -91,12 +74,12 @@ def read_training(sources: Sources, options: ReadOptions | None = None) -> Datas
     rate = recordings.usual_rate(length) if rate is None else rate
     hop = None if options.hop is None else in_samples(options.hop, rate, "--hop")
     window = Window.of(data.X, data.feature_names, length, hop, options.features, rate)
-    window, *_ = windows = candidates(window, novelty=task == "novelty")
+    window, *_ = windows = candidates(window, novelty=data.task == "novelty")
     data, left_out = cut(recordings, window, training=True, for_splitting=True)
     data = replace(data, candidates=windows)
     guessed = recordings.clock.guessed if recordings.clock and options.rate is None else None
     notes = describe(data, table, roles, skipped + left_out, guessed)
-    return replace(data, notes=notes + rate_warning(recordings, window))
+    return replace(data, notes=notes + rate_warning(recordings, window.rate, window.length))
 
 
 def read_for_model(sources: Sources, model: Model, options: ReadOptions | None = None, **how: Any) -> Dataset:
@@ -120,7 +103,6 @@ def read_matching(
     Recordings give a row for each window; `for_splitting` drops those that overlap two groups.
     """
     options = options or ReadOptions()
-    markers = (*schema.layout.missing, *(options.missing or ()))
     window = schema.window
     if window is None and options.hop is not None:
         raise SvmkitError("--hop is for a model that was trained with --window, and this one was not: leave it out")
@@ -129,6 +111,80 @@ def read_matching(
     files, audio = _opened(sources)
     if audio:
         return sounds_matching(files, replace(schema, window=window), options, need_label, for_splitting)
+    data, table, roles, labelled = _matching_rows(files, schema, options, need_label)
+    data, rows, skipped = _usable(data, table, roles, labelled, keep_all=True)
+    if window is None:
+        return replace(data, notes=describe(data, table, roles, skipped))
+    recordings = _recordings(data, table, roles, rows, window.length)
+    data, left_out = cut(recordings, window, training=False, for_splitting=for_splitting)
+    data = replace(data, n_left_out=recordings.spanning(window))
+    return replace(
+        data,
+        notes=describe(data, table, roles, skipped + left_out) + rate_warning(recordings, window.rate, window.length),
+    )
+
+
+@np.errstate(over="ignore")
+def read_takes(
+    sources: Sources, options: ReadOptions, schema: Schema | None = None, *, need_label: bool | None = True
+) -> Takes:
+    """Whole recordings with their events: those that `options` names, or those of a model's `schema`."""
+    if schema is None and (options.task not in (None, "classify") or options.weight or options.normal):
+        raise SvmkitError("--events finds classes in a stream, so it takes no other --task, --normal or --weight")
+    if schema is not None and options.hop is not None:
+        raise SvmkitError("a model of events keeps the hop that its threshold was chosen for: leave --hop out")
+    files, audio = _opened(sources)
+    if audio:
+        return sound_takes(files, options, schema, need_label)
+    if schema is None:
+        data, table, roles, labelled = _training_rows(files, replace(options, task="classify"))
+        names = event_names(options.events or (), list(data.spellings.values()))
+    else:
+        data, table, roles, labelled = _matching_rows(files, schema, options, need_label)
+        names = schema.class_names[:-1]
+    # A row with no label is background, and one with a missing reading spoils its windows as it would on a board.
+    samples, rows, _ = _usable(replace(data, y=None), table, roles, np.ones(table.n_rows, bool), keep_all=True)
+    recordings = _recordings(samples, table, roles, rows, _PAUSE)
+    window = schema and schema.window
+    rate = window.rate if window else options.rate or recordings.usual_rate(2)
+    takes = recordings.takes(data, labelled, LabelIndex(names))
+    result = Takes(takes, names, data.feature_names, rate, False, data.layout, options, data.y is not None)
+    warning = rate_warning(recordings, rate, 2)
+    return result.described(table.name, *changes_line(table, roles, Counter()), *warning)
+
+
+def _training_rows(files: Files, options: ReadOptions) -> tuple[Dataset, Table, Roles, Array]:
+    """Every row, the table, what its columns are, and which rows have a label."""
+    markers = tuple(options.missing or ())
+    table = read_table(files, options.sheet, markers)
+    roles = training_roles(table, options)
+    label = None if roles.label in roles.aside else roles.label
+    task = options.task or ("classify" if label is None else infer_task(table, label, markers))
+    layout = Layout(
+        named=table.header is not None,
+        label_name=table.header[roles.label] or None if table.header and roles.label is not None else None,
+        label_position=None if roles.label is None else roles.label + 1,
+        feature_positions=tuple(column + 1 for column in roles.features),
+        n_columns=max(table.used_width, (roles.label or 0) + 1),
+        missing=markers,
+    )
+    X = numbers_of(table, roles.features, markers)
+    data = Dataset(X, None, feature_names_of(table, roles.features), task, layout)
+    labelled = np.ones(table.n_rows, bool)
+    if label is not None or roles.by_file:
+        labels = None
+        if label is None:
+            labels = file_labels(table, options.label)
+        elif task != "regress":
+            labels = column_labels(table, label, markers)
+        data, labelled = _with_labels(data, table, label, labels, markers)
+    return data, table, roles, labelled
+
+
+def _matching_rows(
+    files: Files, schema: Schema, options: ReadOptions, need_label: bool | None
+) -> tuple[Dataset, Table, Roles, Array]:
+    markers = (*schema.layout.missing, *(options.missing or ()))
     table = read_table(files, options.sheet, markers, sparse_indices(schema.inputs))
     roles = schema_roles(table, schema, options, need_label is not False)
     data = Dataset(numbers_of(table, roles.features, markers), None, schema.inputs, schema.task, schema.layout)
@@ -150,15 +206,10 @@ def read_matching(
         if need_label and data.y is None:
             name = f" such as {shown(schema.layout.label_name)}" if schema.layout.label_name else ""
             raise SvmkitError(f"{table.name} has no label column{name}: name it with --label, or use svmkit predict")
-    data, rows, skipped = _usable(data, table, roles, labelled, keep_all=True)
-    if window is None:
-        return replace(data, notes=describe(data, table, roles, skipped))
-    recordings = _recordings(data, table, roles, rows, window.length)
-    data, left_out = cut(recordings, window, training=False, for_splitting=for_splitting)
-    return replace(data, notes=describe(data, table, roles, skipped + left_out) + rate_warning(recordings, window))
+    return data, table, roles, labelled
 
 
-def _opened(sources: Sources) -> tuple[Iterator[tuple[Source, bytes]], bool]:
+def _opened(sources: Sources) -> tuple[Files, bool]:
     """The files, and whether the first is audio."""
     files = read_sources(sources)
     first = list(islice(files, 1))

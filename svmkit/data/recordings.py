@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from svmkit.data import limits
 from svmkit.data.dataset import Dataset
 from svmkit.data.infer.clock import Clock
 from svmkit.data.parse.table import Table
+from svmkit.data.takes import NO_EVENTS, Take, with_events
 from svmkit.errors import SvmkitError
+from svmkit.model.labels import LabelIndex
 from svmkit.signals.window import Window
 from svmkit.text import counted, listed, shown
 from svmkit.types import Array
@@ -57,6 +60,28 @@ class Recordings:
         rates = sorted(self.rates(length).values())
         return float(f"{rates[len(rates) // 2]:.4g}") if rates else None
 
+    def spanning(self, window: Window) -> int:
+        """How many of a stream's windows would hold a change of label."""
+        whole = Recordings.of(replace(self.samples, y=None), self.table, self.rows, self.clock, window.length)
+        changes = np.setdiff1d(self.edges, whole.edges)
+        if not len(changes):
+            return 0
+        ends = np.concatenate([a + window.ends(b - a) for a, b in pairwise(whole.edges)])
+        return int((np.searchsorted(changes, ends) > np.searchsorted(changes, ends - window.length, "right")).sum())
+
+    def takes(self, data: Dataset, labelled: Array, names: LabelIndex) -> tuple[Take, ...]:
+        """`data` has the samples' labels, if there are any."""
+        takes, groups = [], self.samples.groups
+        for start, end in pairwise(self.edges.tolist()):
+            name, lines = self.place(start).rpartition(":")[0], self.table.lines[self.rows[start:end]]
+            take = Take(name, data.X[start:end], NO_EVENTS, "", None if groups is None else int(groups[start]), lines)
+            if data.y is not None:
+                y, known = data.y[start:end], labelled[start:end]
+                edges = [0, *(np.flatnonzero((y[1:] != y[:-1]) | (known[1:] != known[:-1])) + 1).tolist(), len(y)]
+                take = with_events(take, [(a, b, data.spellings[y[a]]) for a, b in pairwise(edges) if known[a]], names)
+            takes.append(take)
+        return tuple(takes)
+
     def place(self, sample: int) -> str:
         row = self.rows[sample]
         return f"{self.table.parts[self.table.part_of_row[row]].source.name}:{self.table.lines[row]}"
@@ -102,9 +127,9 @@ def cut(recordings: Recordings, window: Window, *, training: bool, for_splitting
     return replace(data, origins=origins).in_windows(window, windows), skipped
 
 
-def rate_warning(recordings: Recordings, window: Window) -> tuple[str, ...]:
-    """A line about recordings whose timestamps disagree with the window's rate, if there are any."""
-    rates, expected = recordings.rates(window.length), window.rate
+def rate_warning(recordings: Recordings, expected: float | None, length: int) -> tuple[str, ...]:
+    """A line about recordings whose timestamps disagree with the expected rate, if there are any."""
+    rates = recordings.rates(length)
     if not rates or expected is None or recordings.clock is None:
         return ()
     if recordings.clock.guessed:  # --rate may have put a wrong guess at the unit right

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from svmkit.data.options import ReadOptions
 from svmkit.data.parse.audio import Sound, read_sound, regions
 from svmkit.data.parse.sources import Source
 from svmkit.data.recordings import split_groups, window_places
+from svmkit.data.splicing import padded
+from svmkit.data.takes import NO_EVENTS, Take, Takes, event_names, with_events
 from svmkit.errors import SvmkitError
 from svmkit.model.labels import LabelIndex
 from svmkit.model.schema import Layout, Schema
@@ -41,11 +44,7 @@ class _Clip(NamedTuple):
 
 def sounds_for_training(files: Iterable[tuple[Source, bytes]], options: ReadOptions) -> Dataset:
     sounds, task = _sounds(files, options), options.task or "classify"
-    rate = min(sound.rate for sound in sounds) if options.rate is None else options.rate
-    if not 0 < rate < np.inf:
-        raise SvmkitError("--rate must be a number above 0")
-    most = max(sound.samples.shape[1] for sound in sounds)
-    axes = [f"channel{k + 1}" for k in range(most)] if most > 2 or (most > 1 and options.keep) else ["audio"]
+    rate, axes = _rate_and_axes(sounds, options)
     labelled = task != "novelty" or options.normal is not None
     clips = _clips(sounds, rate, len(axes), options.label, by_regions=labelled)
     notes = _changes(sounds, rate, len(axes))
@@ -88,7 +87,39 @@ def sounds_matching(
             raise SvmkitError(
                 f"no file or folder is named after a class ({listed(known, 4)}): name them so, or use svmkit predict"
             )
-    return _cut(replace(data, notes=_changes(sounds, rate, len(window.axes))), clips, window, for_splitting)
+    data = replace(data, notes=_changes(sounds, rate, len(window.axes)))
+    # Of a long file, only the labelled regions are used.
+    in_streams = sum(len(window.ends(size)) for size in {c.name: len(c.samples) for c in clips if c.marked}.values())
+    in_regions = sum(max(len(window.ends(clip.end - clip.start)), 1) for clip in clips if clip.marked)
+    return _cut(replace(data, n_left_out=max(in_streams - in_regions, 0)), clips, window, for_splitting)
+
+
+def sound_takes(
+    files: Iterable[tuple[Source, bytes]], options: ReadOptions, schema: Schema | None, need_label: bool | None
+) -> Takes:
+    """As `read_takes` does for tables."""
+    sounds, window, names = _sounds(files, options), schema and schema.window, schema.class_names[:-1] if schema else ()
+    rate, axes = (window.rate or sounds[0].rate, window.axes) if window else _rate_and_axes(sounds, options)
+    clips = _clips(sounds, rate, len(axes), options.label, names, by_regions=need_label is not False)
+    names = names or event_names(options.events or (), named_labels([clip.label for clip in clips]).spellings)
+    takes, index = [], LabelIndex(names)
+    for _, several in groupby(clips, lambda clip: id(clip.samples)):
+        own = list(several)
+        stretches = [(clip.start, clip.end, clip.label) for clip in own if need_label is not False]
+        takes.append(with_events(Take(own[0].name, own[0].samples, NO_EVENTS), stretches, index))
+    labelled = bool(need_label) or any(len(take.events) for take in takes) or clips[0].marked
+    result = Takes(tuple(takes), names, axes, rate, True, Layout(named=True), options, labelled)
+    source = counted(len(sounds), "file") if len(sounds) > 1 else clips[0].name
+    return result.described(source, *_changes(sounds, rate, len(axes)))
+
+
+def _rate_and_axes(sounds: list[Sound], options: ReadOptions) -> tuple[float, tuple[str, ...]]:
+    rate = min(sound.rate for sound in sounds) if options.rate is None else options.rate
+    if not 0 < rate < np.inf:
+        raise SvmkitError("--rate must be a number above 0")
+    most = max(sound.samples.shape[1] for sound in sounds)
+    apart = most > 2 or (most > 1 and options.keep)
+    return rate, tuple(f"channel{k + 1}" for k in range(most)) if apart else ("audio",)
 
 
 def _sounds(files: Iterable[tuple[Source, bytes]], options: ReadOptions) -> list[Sound]:
@@ -154,7 +185,7 @@ def _cut(data: Dataset, clips: list[_Clip], window: Window, for_splitting: bool)
     for row, clip in enumerate(clips[index] for index in which):
         start = clip.start + position[row] * window.hop + min((clip.end - clip.start - length) // 2, 0)
         start = max(min(start, len(clip.samples) - length), 0)
-        windows[row] = _padded(clip.samples[start : start + length], length)
+        windows[row] = padded(clip.samples[start : start + length], length)
         origins.append(f"{clip.name}:{start / (window.rate or 1):.3f}")
     data = replace(data, origins=np.array(origins, object)).in_windows(window, windows)
     names = {clip.name for clip in clips}
@@ -164,13 +195,3 @@ def _cut(data: Dataset, clips: list[_Clip], window: Window, for_splitting: bool)
     if short := sum(len(clip.samples) < length for clip in clips):
         notes.append(f"Padded {counted(short, 'clip')} to the window's length, each with its own quietest part.")
     return replace(data, notes=(*notes, *data.notes))
-
-
-def _padded(samples: Array, length: int) -> Array:
-    """Digital silence would tell the model a clip's length, and no microphone gives it."""
-    if not (missing := length - len(samples)):
-        return samples
-    size = max(len(samples) // 10, 1)
-    parts = samples[: len(samples) // size * size].reshape(-1, size, samples.shape[1])
-    quiet = np.pad(parts[parts.std(axis=1).sum(axis=1).argmin()], ((0, missing), (0, 0)), "symmetric")
-    return np.concatenate([quiet[: missing // 2], samples, quiet[missing // 2 : missing]])

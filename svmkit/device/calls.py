@@ -17,6 +17,7 @@ class Stream:
 
     name: str
     n_axes: int
+    detects: bool = False  # it calls `NAME_detect` for each window instead, and gives a checksum of the answers
 
 
 @dataclass(frozen=True)

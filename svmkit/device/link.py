@@ -1,7 +1,5 @@
 """Talking to a board that runs the serial responder. templates/serial/responder.c gives the protocol."""
 
-import errno
-import os
 import re
 import time
 import zlib
@@ -12,7 +10,8 @@ from typing import Any, cast
 import numpy as np
 
 from svmkit.device.calls import Call
-from svmkit.errors import SvmkitError, needs_extra
+from svmkit.device.port import open_port
+from svmkit.errors import SvmkitError
 from svmkit.types import Array, Precision, Progress
 
 PROTOCOL = 1
@@ -23,7 +22,6 @@ BOOT_SECONDS = 2.0
 GREETING_SECONDS = 8.0  # enough for the self-test of a large model
 ANSWER_SECONDS = 10.0
 PIECE_SECONDS = 2.0
-_POLL_SECONDS = 0.1
 _ATTEMPTS = 3
 _KEPT_BYTES = 4096
 
@@ -120,33 +118,5 @@ class Link:
 
 @contextmanager
 def connect(name: str) -> Iterator[Link]:
-    with needs_extra("device", "talking to a board"):
-        import serial
-
-    try:
-        port = serial.Serial(name, BAUD, timeout=_POLL_SECONDS, write_timeout=PIECE_SECONDS, exclusive=True)
-    except (OSError, ValueError) as error:
-        raise SvmkitError(_cannot_open(name, error)) from None
-    try:
-        with port:
-            yield Link(port, name)
-    except OSError:
-        raise SvmkitError(
-            f"the connection on {name} was lost: check the cable, and close other programs that use the port"
-        ) from None
-
-
-def _cannot_open(name: str, error: Exception) -> str:
-    from serial.tools.list_ports import comports
-
-    # On Windows pyserial passes the cause on as text alone. A port in use is a PermissionError there.
-    code = errno.ENOENT if "FileNotFoundError" in str(error) else getattr(error, "errno", None)
-    if code in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
-        return f"{name} is busy: close the serial monitor or other program that has it open"
-    if code == errno.EACCES:
-        return f"no permission to open {name}: on Linux, join the dialout group and log in again"
-    reason = os.strerror(code) if code else "it is not a serial port"
-    ports = ", ".join(sorted(port.device for port in comports() if port.vid))
-    return f"cannot open {name} ({reason}): " + (
-        f"the USB serial ports here are {ports}" if ports else "plug the board in and give its port"
-    )
+    with open_port(name, BAUD) as port:
+        yield Link(port, name)

@@ -94,6 +94,7 @@ def template_values(plan: Plan, name: str) -> dict[str, object]:
         "in_range": calls.in_range,
         "example": [(f"{np.float32(value)!s}f", comment_text(text)) for value, text in _example(model)],
         "window": model.window,
+        "detects": model.detector is not None,
         "protocol": link.PROTOCOL,
         "baud": link.BAUD,
         "words_per_piece": link.WORDS_PER_PIECE,

@@ -1,6 +1,6 @@
 """Does the compiled header give the workstation's answers, and what does it cost?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,21 @@ from svmkit.codegen.plan.agreement import LEAST_CLASS_AGREEMENT, class_agreement
 from svmkit.codegen.plan.probes import probe_rows
 from svmkit.codegen.reference.fixed import FixedPlan
 from svmkit.data.dataset import rows_for
-from svmkit.device import rig
+from svmkit.data.listening import listen, streams_to_judge
+from svmkit.data.takes import Takes
+from svmkit.device import events, rig
 from svmkit.device.calls import Call, Calls
 from svmkit.device.link import connect
 from svmkit.device.memory import check_tables_fit
 from svmkit.device.tools import TooLarge
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
-from svmkit.scoring import accuracy, rmse
+from svmkit.scoring import accuracy, match_events, rmse
 from svmkit.targets import find_core
 from svmkit.types import Array, Cpu, Precision, Progress, no_progress
 
 _FIXED_ROWS = 64  # the float calls go through the same integer code, so a sample is enough for its own entry points
+_SOME_WINDOWS = 50  # of a stream's background, and as many of its events
 _VALUE_TOLERANCE = 0.01  # of the range of a regression model's answers
 
 
@@ -49,6 +52,11 @@ class Verification:
     counted_rows: int | None = None
     microseconds: float | None = None
     worst_microseconds: int | None = None
+    events: int | None = None  # true ones. These are of whole streams, through the header as compiled for the host
+    caught: int | None = None
+    false_events: int | None = None
+    event_agreement: float | None = None  # the share of its detections and the model's that are the same, to a hop
+    excerpts: int | None = None  # that went through the detector on the core
 
     def faults(self, min_agreement: float) -> list[str]:
         """Why this should stop a firmware build; empty if nothing should."""
@@ -59,6 +67,8 @@ class Verification:
             f"keeps only {self.class_agreement or 0:.0%} of the model's answers for one class": (
                 self.class_agreement is not None and self.class_agreement < LEAST_CLASS_AGREEMENT <= min_agreement
             ),
+            f"agrees with the model on {self.event_agreement or 0:.2%} of detections, below --min-agreement "
+            f"{min_agreement:g}": self.event_agreement is not None and self.event_agreement < min_agreement,
             "differs from the integer reference": self.matches_reference is False,
             "fails its self-test": self.self_test is False,
         }
@@ -76,8 +86,10 @@ def verify(
 ) -> Verification:
     """Compile the model's header at -Os and run every row on a core: the one that it was shrunk for, else the host.
 
-    For a window model, `X` holds raw samples: windows x samples x axes.
+    For a window model, `X` holds raw samples: windows x samples x axes. A model of events takes its recordings too.
     """
+    if isinstance(X, Takes):
+        return _verify_events(model, X, precision, cpu or model.cpu or "host", progress)
     cpu = cpu or model.cpu or "host"
     core = find_core(cpu)
     inputs, X, y = _checked(model, X, y)
@@ -122,6 +134,49 @@ def verify(
     )
 
 
+def _verify_events(
+    model: Model, data: Takes, precision: Precision | None, cpu: Cpu, progress: Progress
+) -> Verification:
+    window, takes = model.window, streams_to_judge(model, data)
+    assert window is not None
+    result = verify(model, _some_windows(model, data), precision=precision, cpu=cpu, progress=progress)
+    plan = make_plan(model, model.target(precision, cpu))
+    header, reference = render(plan, "model"), listen(model, takes, plan)
+    found, wanted = events.on_the_host(header, window, takes), [own.detections for own in listen(model, takes)]
+    same = [np.array_equal(got, own.detections) for got, own in zip(found, reference, strict=True)]
+    # As events, the model's own detections are caught from a hop before to a hop after.
+    near = [np.column_stack([own[:, 0] - window.hop - 1, own]) for own in wanted]
+    shared = sum(int((match_events(*pair, window.hop) >= 0).sum()) for pair in zip(near, found, strict=True))
+    total = sum(map(len, found + wanted))
+    result = replace(result, event_agreement=2 * shared / total if total else 1.0)
+    if data.labelled:
+        matches = np.concatenate(
+            [match_events(take.events, got, window.length) for take, got in zip(takes, found, strict=True)]
+        )
+        result = replace(
+            result, events=len(data.events), caught=int((matches >= 0).sum()), false_events=int((matches < 0).sum())
+        )
+    if cpu != "host":
+        run, agreed = events.on_a_core(header, plan, reference, cpu, progress)
+        sizes = max(result.flash or 0, run.flash or 0), max(result.ram or 0, run.ram or 0)
+        result, same = replace(result, excerpts=len(agreed), flash=sizes[0], ram=sizes[1]), [*same, *agreed]
+        if not isinstance(plan, FixedPlan):
+            result = replace(result, event_agreement=min(result.event_agreement or 0, float(agreed.mean())))
+    return replace(result, matches_reference=result.matches_reference and all(same))
+
+
+def _some_windows(model: Model, data: Takes) -> Array:
+    """Of the streams, with one that ends just after each of some events."""
+    window, windows = model.window, []
+    assert window is not None
+    for take in streams_to_judge(model, data):
+        evenly = window.ends(len(take.samples))[:: data.n_samples // (window.hop * _SOME_WINDOWS) + 1]
+        around = (take.events[:, :2].sum(axis=1) + window.length)[:: len(data.events) // _SOME_WINDOWS + 1] // 2
+        ends = np.clip(np.r_[evenly, around], window.length, len(take.samples))
+        windows += [take.samples[end - window.length : end] for end in ends]
+    return np.array(windows)
+
+
 def verify_board(
     model: Model,
     X: Any,
@@ -147,7 +202,7 @@ def verify_board(
 
 def _checked(model: Model, X: Any, y: Any) -> tuple[Array, Array, Array | None]:
     """What firmware would pass in, the features that the model makes of it, and the labels."""
-    data = rows_for(model, X, y)
+    data = rows_for(model, _some_windows(model, X) if isinstance(X, Takes) else X, y)
     if model.window is not None and data.windows is None:
         raise SvmkitError(f"the model takes raw windows x samples x axes, but the data has shape {data.X.shape}")
     return data.X if data.windows is None else data.windows, data.X, data.y

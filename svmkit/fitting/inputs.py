@@ -9,10 +9,13 @@ import numpy as np
 from svmkit.arrays import as_numbers, as_weights, column_names, one_per_row
 from svmkit.data.dataset import Dataset
 from svmkit.data.infer.labels import are_class_codes
+from svmkit.data.options import ReadOptions
+from svmkit.data.takes import NO_EVENTS, Take, Takes, event_names, with_events
 from svmkit.errors import SvmkitError
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import distinct_labels, too_many_classes
 from svmkit.model.features import default_names
+from svmkit.model.labels import LabelIndex
 from svmkit.model.schema import Layout
 from svmkit.signals.recipes import candidates
 from svmkit.signals.window import Window, in_samples
@@ -80,3 +83,28 @@ def _infer_task(y: Array, options: Options) -> Task:
     raise SvmkitError(
         f"y holds {len(values):,} whole numbers, either classes or amounts: give task='classify' or task='regress'"
     )
+
+
+def as_takes(X: Any, y: Any, events: Sequence[Any] | None, **about: Any) -> Takes:
+    """`X` is what `svmkit.read` gave for events, or clips x samples x axes with a label for each."""
+    if isinstance(X, Takes) and y is None and events is None and all(value is None for value in about.values()):
+        return X
+    if isinstance(X, Takes | Dataset) or about["weights"] is not None:
+        raise SvmkitError("events take no weights, and for files they go to svmkit.read, with any window or features")
+    data = _unlabelled(X, None if about["feature_names"] is None else tuple(map(str, about["feature_names"])))
+    labels, groups = (one_per_row(part, len(data.X), name) for part, name in ((y, "y"), (about["groups"], "groups")))
+    if data.X.ndim != 3 or labels is None:
+        raise SvmkitError("events are learnt from raw clips: give X as clips x samples x axes, and a label for each")
+    texts = [str(label) for label in labels.tolist()]
+    wanted = [events] if isinstance(events, str) else events or ()
+    names = event_names([str(event) for event in wanted], sorted(set(texts)))
+    index, codes = (
+        LabelIndex(names),
+        [None] * len(texts) if groups is None else np.unique(groups, return_inverse=True)[1],
+    )
+    takes = (
+        with_events(Take(f"clip {at}", clip, NO_EVENTS, group=group), [(0, len(clip), text)], index)
+        for at, (clip, text, group) in enumerate(zip(data.X, texts, codes, strict=True))
+    )
+    given = ReadOptions(hop=about["hop"], features=about["features"])
+    return Takes(tuple(takes), names, data.feature_names, about["rate"], False, data.layout, given)

@@ -39,6 +39,7 @@ class Options:
     normal: Any = None
     probability: bool = False
     false_alarm: float | None = None
+    false_events: float | None = None
 
     flash: int | str | None = None
     cpu: Cpu | None = None
@@ -64,7 +65,7 @@ class Options:
             self._choice("class_weight", None, "balanced", "none", also="a weight for each class, or ")
         for name in ("C", "max_time"):
             self._number(name, "above 0", lambda x: x > 0)
-        for name in ("tol", "cache_mb", "clip", "drop_outliers"):
+        for name in ("false_events", "tol", "cache_mb", "clip", "drop_outliers"):
             self._number(name, "above 0", lambda x: 0 < x < math.inf)
         for name in ("pca", "threads"):
             self._number(name, "a whole number, 1 or more", lambda x: x >= 1 and isinstance(x, Integral))

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,11 +17,12 @@ from svmkit.fitting.settings import limits_for
 from svmkit.model.decision import count_scores, rule_for
 from svmkit.signals.window import Window
 from svmkit.solver.threads import single_threaded_blas
-from svmkit.targets import DEFAULT_CHIP, parse_size
+from svmkit.targets import CORES, DEFAULT_CHIP, parse_size
 from svmkit.types import Array, Progress
 
 _MOST_WINDOWS = 4000  # that a recipe is judged on
 _FEWEST_VECTORS = 16  # features that leave room for fewer are not worth their flash
+_SPARE_RAM = 0.25
 _TIME_SHARE = 0.05  # of --max-time, for each recipe
 
 
@@ -28,7 +30,7 @@ def with_best_features(data: Dataset, options: Options, progress: Progress) -> D
     """`data` in the first of its candidate windows that no later one beats by a standard error."""
     if len(data.candidates) < 2 or data.y is None or data.task == "novelty":
         return data
-    windows = _affordable(data, options)
+    windows = affordable(data.candidates, _n_classes(data, options), options)
     sample = data.take(slice(None, None, len(data.X) // _MOST_WINDOWS + 1))
     sample = replace(sample, groups=_by_file(sample))
     best, to_beat = windows[0], math.inf
@@ -66,22 +68,27 @@ def _loss(data: Dataset, options: Options, progress: Progress, stage: str) -> tu
     return loss, max(math.sqrt(max(loss * (1 - loss), 0) / n), 1.001 / n)
 
 
-def _affordable(data: Dataset, options: Options) -> list[Window]:
-    """The candidates that leave room for a useful model, or else the smallest."""
-    if options.flash is None and options.cpu is None:
-        return list(data.candidates)
+def _n_classes(data: Dataset, options: Options) -> int:
     assert data.y is not None
     n_classes = len(set(data.y.tolist())) if data.task == "classify" else 0
-    n_classes = 2 if options.positive is not None else len(options.classes or ()) or n_classes
-    rule = rule_for(n_classes, per_class=True)
+    return 2 if options.positive is not None else len(options.classes or ()) or n_classes
+
+
+def affordable(windows: Sequence[Window], n_classes: int, options: Options, *, detects: bool = False) -> list[Window]:
+    """Those that leave room for a useful model, or else the smallest. A detector also leaves RAM for its program."""
+    if options.flash is None and options.cpu is None:
+        return list(windows)
+    rule, cpu = rule_for(n_classes, per_class=True), options.cpu or DEFAULT_CHIP
     budget, n_scores = math.inf if options.flash is None else parse_size(options.flash), count_scores(rule, n_classes)
+    ram = CORES[cpu].ram * (1 - _SPARE_RAM * detects) or math.inf
 
     def least(window: Window) -> Cost:
         n = len(window.feature_names)
-        outline = Outline("int8", "rbf", rule, n, n, n_scores, n_classes=n_classes, novelty=False, clips=False)
+        outline = Outline("int8", "rbf", rule, n, n, n_scores, n_classes, novelty=False, clips=False, detects=detects)
         outline = replace(outline, n_vectors=_FEWEST_VECTORS, n_coefficients=_FEWEST_VECTORS * n_scores)
-        return outline_cost(outline, window, options.cpu or DEFAULT_CHIP)
+        cost = outline_cost(outline, window, cpu)
+        return replace(cost, fits=cost.fits and cost.ram <= ram)
 
-    costs = {window: least(window) for window in data.candidates}
+    costs = {window: least(window) for window in windows}
     fitting = [window for window, cost in costs.items() if cost.fits and cost.most_flash <= budget]
     return fitting or [min(costs, key=lambda window: (not costs[window].fits, costs[window].most_flash))]

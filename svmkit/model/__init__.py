@@ -36,8 +36,8 @@ class Model(Parts):
 
     @property
     def schema(self) -> Schema:
-        names = self.features.names
-        return Schema(self.task, names, self.layout, self.window, self.classes, self.class_names, self.positive)
+        classes = self.classes, self.class_names, self.positive, self.detector is not None
+        return Schema(self.task, self.features.names, self.layout, self.window, *classes)
 
     def target(self, precision: Precision | None = None, cpu: Cpu | None = None) -> Target:
         """What to plan a header for, unless told otherwise. A shrunk model fits its budget only if built for size."""

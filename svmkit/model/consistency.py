@@ -65,6 +65,9 @@ def check_model(model: Parts) -> None:
     if model.window is not None:
         model.window.check()
         require("window", model.window.feature_names == features.names)
+    if model.detector is not None:
+        per_class = model.task == "classify" and model.rule != "vote"
+        require("detector", model.detector.is_sound, model.window is not None, per_class)
     layout, n_inputs = model.layout, d if model.window is None else len(model.window.axes)
     positions = [*layout.feature_positions, *([] if layout.label_position is None else [layout.label_position])]
     require("layout", len(layout.feature_positions) in (0, n_inputs), len(set(positions)) == len(positions))

@@ -15,8 +15,9 @@ from svmkit.model.parts import Parts, Record
 from svmkit.model.schema import Layout
 from svmkit.model.transform import Transform
 from svmkit.model.values import LABELS, Part
+from svmkit.signals.events import Detector
 from svmkit.signals.features import COUNTED, FEATURES
-from svmkit.signals.spectrum import POOLS, SCALES, Spectrum
+from svmkit.signals.spectrum import FLAGS, POOLS, SCALES, Spectrum
 from svmkit.signals.window import Window
 from svmkit.targets import CORES
 from svmkit.types import Array, KernelName, Precision, Rule, Task
@@ -44,7 +45,7 @@ _LAYOUT = Part(
 _SPECTRUM = Part(
     Spectrum,
     {
-        "emphasis": bool,
+        **dict.fromkeys(FLAGS, bool),
         "frame": int,
         "block": int,
         "scale": SCALES,
@@ -52,7 +53,6 @@ _SPECTRUM = Part(
         "cepstra": int,
         "pools": [tuple(POOLS)],
         "contour": int,
-        "envelope": bool,
     },
 )
 _WINDOW = Part(
@@ -83,6 +83,9 @@ DESCRIPTION = Part(
         "window?": _WINDOW,
         "check_windows?": Array,
         "calibration?": Part(Calibration, _arrays("slopes offsets")),
+        "detector?": Part(
+            Detector, {"added": int, "threshold": int, "patience": int, "hold_off": int, "false_per_hour?": float}
+        ),
         "precision?": get_args(Precision),
         "cpu?": tuple(CORES),
     },

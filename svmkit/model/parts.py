@@ -9,6 +9,7 @@ from svmkit.model.decision import Calibration
 from svmkit.model.features import Features
 from svmkit.model.schema import Layout
 from svmkit.model.transform import Transform
+from svmkit.signals.events import Detector
 from svmkit.signals.window import Window
 from svmkit.types import Array, Cpu, Precision, Rule, Task
 
@@ -52,6 +53,7 @@ class Parts:
     window: Window | None = None  # set if the features are computed from windows of raw samples
     check_windows: Array | None = None  # a few of those windows
     calibration: Calibration | None = None
+    detector: Detector | None = None  # set if it finds events in a stream
     precision: Precision | None = None  # what a shrunk model was sized for
     cpu: Cpu | None = None
 

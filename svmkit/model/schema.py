@@ -30,6 +30,7 @@ class Schema:
     classes: Array
     class_names: tuple[str, ...]
     positive: str | None  # if set, this label means the first class and every other label the second
+    has_background: bool = False  # the last class takes every label that is no other's
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -44,6 +45,8 @@ class Schema:
             return np.array([positive.find(label) is None for label in labels], np.intp)[inverse], ()
         index = LabelIndex(self.classes, self.class_names)
         indices = np.array([index.find_or_add(label) for label in labels], np.intp)
+        if self.has_background:
+            indices = np.minimum(indices, len(self.classes) - 1)
         firsts = np.unique(indices, return_index=True)[1]
         return indices[inverse], tuple(str(labels[first]) for first in firsts if indices[first] >= len(self.classes))
 

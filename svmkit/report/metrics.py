@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from svmkit.data.dataset import rows_for
+from svmkit.data.takes import Takes
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
 from svmkit.model.overlap import training_overlap
+from svmkit.report.events import evaluate_events
 from svmkit.scoring import accuracy, auc, balanced_accuracy, class_totals, has_rare_class, macro_f1, mae, r2, rmse
 from svmkit.types import Array
 from svmkit.wild import wild_cells
@@ -20,6 +22,8 @@ _BLOCK_ROWS = 4096
 
 def evaluate(model: Model, X: Any, y: Any = None) -> dict[str, Any]:
     """Every figure for these rows, ready for JSON. A figure that these rows cannot give is None."""
+    if isinstance(X, Takes):
+        return evaluate_events(model, X)
     data = rows_for(model, X, y)
     X, y = data.X, data.y
     if y is None and model.task != "novelty":
@@ -36,6 +40,7 @@ def evaluate(model: Model, X: Any, y: Any = None) -> dict[str, Any]:
             "n_rows": len(X),
             **judges[model.task](model, X, y),
             "n_out_of_range": int(np.count_nonzero(~model.in_range(X))),
+            **({"n_windows_left_out": data.n_left_out} if model.window else {}),
             "n_known_training_rows": known_rows,
             "share_of_model_rows_found": share_found,
         }

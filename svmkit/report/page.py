@@ -4,24 +4,32 @@ from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import jinja2
+import numpy as np
 
 from svmkit import __version__
 from svmkit.codegen.cost import cost
 from svmkit.codegen.plan.agreement import checked_plan
 from svmkit.data.dataset import Dataset
+from svmkit.data.listening import listen, streams_to_judge
+from svmkit.data.takes import Takes
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
 from svmkit.report import wording
+from svmkit.report.events import event_figures, held_out_figures
 from svmkit.report.metrics import evaluate
 from svmkit.report.summary import facts, feature_table
 from svmkit.targets import CHIPS
 from svmkit.text import counted, number
 from svmkit.types import Array, Precision, Progress, no_progress
 
+if TYPE_CHECKING:
+    from svmkit.fitting.events import EventModel
+
 _CHECKED_ROWS = 1000
+_FLATTERED = "A model does better on its training rows than on new ones. Use --holdout or --test."
 
 
 def missing_plots() -> str | None:
@@ -49,12 +57,10 @@ def report_page(
     result = evaluate(model, judged.X, judged.y)
     cautions = wording.cautions(result)
     if test is None:
-        cautions.insert(0, "A model does better on its training rows than on new ones. Use --holdout or --test.")
+        cautions.insert(0, _FLATTERED)
     if not model.record.converged:
         cautions.append("The solver stopped before it converged, so the model may be worse than it could be.")
     progress("writing the report", 0.1)
-    sizes, refusals = _device_sizes(model, judged.X[:: -(-len(judged.X) // _CHECKED_ROWS)])
-    progress("writing the report", 0.4)
     pictures: dict[str, bytes] = {}
     if missing := missing_plots():
         cautions.append(missing)
@@ -68,14 +74,65 @@ def report_page(
         progress("writing the report", 0.6)
         with suppress(SvmkitError):  # too few rows to map
             pictures["map"] = draw_map(embed(training, model, seed=seed), source)
+    heading = wording.heading(result, judged_source, training=test is None)
+    return _page(model, judged.X, result, heading, source, notes, cautions, pictures)
+
+
+def event_page(fitted: "EventModel", training: Takes, test: Takes | None, *, source: str, test_source: str) -> str:
+    """With no `test`, the curve is that of the held-out streams, and the rest is of the training recordings."""
+    from svmkit.fitting.events.operating import Heard, curve_of, point
+
+    model, (judged, judged_source) = fitted.model, (training, source) if test is None else (test, test_source)
+    assert model.window is not None and model.detector is not None
+    heard = listen(model, streams_to_judge(model, judged))
+    result, pictures = event_figures(model, judged, heard), {}
+    cautions = [_FLATTERED] * (test is None) + wording.cautions(result)
+    if missing := missing_plots():
+        cautions.append(missing)
+    else:
+        from svmkit.report.event_plots import draw_stretch, draw_trade
+
+        streams = [Heard(own.leads, own.take.events, len(own.take.samples)) for own in heard]
+        if test is None:
+            trade = draw_trade(fitted.curve, fitted.chosen, judged.hours(fitted.n_samples), "held-out streams")
+        else:
+            points, own = curve_of(model.detector, streams, model.window), point(model.detector, streams, model.window)
+            trade = draw_trade(points, own, judged.hours(result["n_samples"]), judged_source)
+        pictures = {"trade": trade, "stretch": draw_stretch(model, heard, judged_source)}
+    X = np.vstack([own.X for own in heard])
+    notes = [wording.held_out_line(held_out_figures(fitted))]
+    return _page(
+        model,
+        X,
+        result,
+        wording.heading(result, judged_source, training=test is None),
+        source,
+        notes,
+        cautions,
+        pictures,
+    )
+
+
+def _page(
+    model: Model,
+    X: Array,
+    result: dict[str, Any],
+    heading: str,
+    source: str,
+    notes: Sequence[str],
+    cautions: list[str],
+    pictures: dict[str, bytes],
+) -> str:
+    sizes, refusals = _device_sizes(model, X[:: -(-len(X) // _CHECKED_ROWS)])
+    classes, confusion, *_ = *wording.tables(result), None, None
     return _render(
         source=source,
         notes=notes,
-        heading=wording.heading(result, judged_source, training=test is None),
+        heading=heading,
         headline=wording.headline(result),
         cautions=cautions,
-        classes="classes" in result and wording.class_table(result),
-        confusion="classes" in result and wording.confusion_table(result),
+        classes=classes,
+        confusion=confusion,
         sizes=sizes,
         refusals=refusals,
         pictures={name: b64encode(image).decode() for name, image in pictures.items()},

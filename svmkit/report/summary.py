@@ -8,7 +8,7 @@ import numpy as np
 
 from svmkit.model import Model
 from svmkit.report.wording import TextTable
-from svmkit.text import counted, number
+from svmkit.text import counted, duration, number
 
 _TASKS = {"classify": "classification", "regress": "regression", "novelty": "novelty detection"}
 _KERNEL_SETTINGS = {"rbf": ("gamma",), "poly": ("gamma", "degree", "coef0"), "sigmoid": ("gamma", "coef0")}
@@ -40,6 +40,7 @@ def summarise(model: Model) -> dict[str, Any]:
         "clip": transform.clip_low is not None,
         "pca": None if transform.projection is None else transform.n_outputs,
         "window": model.window and {name: getattr(model.window, name) for name in _WINDOW_SETTINGS},
+        "detector": model.detector and {**asdict(model.detector), "delay_samples": _delay(model)},
         "probability": model.calibration is not None,
         "precision": model.precision,
         "cpu": model.cpu,
@@ -71,6 +72,7 @@ def facts(model: Model) -> list[tuple[str, str]]:
             window.rate and f"{window.rate:g} Hz",
         ],
         "features": [window and window.recipe],
+        "events": _detector_facts(model),
         "inputs": [
             counted(model.n_features, "feature"),
             transform.clip_low is not None and "clipped",
@@ -105,6 +107,22 @@ def feature_table(model: Model) -> TextTable:
     if model.n_features > _MAX_LISTED:
         rows.append([f"and {model.n_features - _MAX_LISTED:,} more", "", "", ""])
     return TextTable(["feature", "lowest", "mean", "highest"], rows)
+
+
+def _delay(model: Model) -> int:
+    assert model.detector is not None and model.window is not None
+    return model.detector.delay(model.window.length, model.window.hop)
+
+
+def _detector_facts(model: Model) -> list[str]:
+    detector, window = model.detector, model.window
+    if detector is None or window is None:
+        return []
+    return [
+        f"threshold {detector.least_lead:g} over {counted(detector.added, 'window')}",
+        f"hold-off {duration(detector.hold_off * window.hop, window.rate)}",
+        f"delay about {duration(_delay(model), window.rate)} after an event's middle",
+    ]
 
 
 def _kernel_settings(model: Model) -> dict[str, float]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from svmkit.text import counted, number, percent
+from svmkit.text import counted, duration, number, percent
 from svmkit.types import TRAINING_TABLE_SHARE
 
 _MAX_MATRIX_CLASSES = 30
@@ -37,6 +37,10 @@ def source_name(sources: Sequence[str]) -> str:
 
 def heading(result: dict[str, Any], source: str, *, training: bool = False) -> str:
     """Which rows the figures came from. `source` is a phrase such as "test.csv" or "the held-out part"."""
+    if result["task"] == "events":
+        how = ", with its clips spliced into a stream" * result["spliced"]
+        how += " (training recordings: not a test)" * training
+        return f"On {duration(result['n_samples'], result['rate'])} of {source}{how}"
     overlap = overlap_warning(result["n_known_training_rows"], result["share_of_model_rows_found"])
     return f"On {counted(result['n_rows'], 'row')} of {source}{' (training rows: not a test)' if training else overlap}"
 
@@ -50,6 +54,8 @@ def overlap_warning(n_known: int, share_found: float) -> str:
 
 def headline(result: dict[str, Any]) -> list[tuple[str, str]]:
     """The main figures, each with its name."""
+    if result["task"] == "events":
+        return _event_headline(result)
     if result["task"] == "novelty":
         result = {**result, "accuracy": None, "balanced_accuracy": None}
         if not result["labelled"]:
@@ -62,6 +68,45 @@ def headline(result: dict[str, Any]) -> list[tuple[str, str]]:
         for key, name in names.items()
         if result.get(key) is not None
     ]
+
+
+def caught_share(caught: int, events: int) -> str:
+    return f"{caught:,} of {events:,}" + (f" ({caught / events:.1%})" if events else "")
+
+
+def false_count(count: int, per_hour: float | None) -> str:
+    return f"{count:,}" + (
+        "" if per_hour is None else f" ({per_hour:.3g} an hour)" if per_hour < 1000 else f" ({per_hour:,.0f} an hour)"
+    )
+
+
+def held_out_line(held: dict[str, Any]) -> str:
+    return (
+        f"Cross-validation on {duration(held['n_samples'], held['rate'])} of held-out streams: caught "
+        f"{caught_share(held['caught'], held['events'])}, false events "
+        f"{false_count(held['false_events'], held['false_per_hour'])}. They chose the threshold, so it is a little "
+        "optimistic."
+    )
+
+
+def _event_headline(result: dict[str, Any]) -> list[tuple[str, str]]:
+    figures = [
+        ("caught", caught_share(result["caught"], result["events"])),
+        ("false events", false_count(result["false_events"], result["false_per_hour"])),
+    ]
+    delay = result["delay_samples"]
+    return figures if delay is None else [*figures, ("usual delay after the middle", duration(delay, result["rate"]))]
+
+
+def tables(result: dict[str, Any]) -> list[TextTable]:
+    if result["task"] == "events":
+        keys = "events", "caught", "missed", "mislabelled"
+        rows = [
+            [c["label"], *(f"{c[key]:,}" for key in keys), false_count(c["false_events"], c["false_per_hour"])]
+            for c in result["classes"]
+        ]
+        return [TextTable(["class", *keys, "false"], rows)]
+    return [class_table(result), confusion_table(result)] if "classes" in result else []
 
 
 def class_table(result: dict[str, Any]) -> TextTable:
@@ -113,6 +158,11 @@ def cautions(result: dict[str, Any]) -> list[str]:
         lines.append(
             f"The figures are swamped by {counted(result['n_wild_targets'], 'wild target')}. "
             f"Without those rows the RMSE is {number(result['rmse_without_wild'])}."
+        )
+    if result.get("n_windows_left_out"):
+        lines.append(
+            f"Left out {counted(result['n_windows_left_out'], 'window')} that no one label covers, though a stream has "
+            "them too. To detect events in a stream, train with --events."
         )
     if result["n_out_of_range"]:
         lines.append(out_of_range(result["n_out_of_range"], result["n_rows"]))

@@ -8,6 +8,9 @@ from svmkit.signals.window import MAX_LENGTH, Window
 _MOTION = "std,min,max,mad,segments"
 # Novelty cannot learn which features matter, so it gets those that say how much a signal moves, and how fast.
 _NOVEL_MOTION = "std,bands:2", "std,mad"
+_MOVES = "mad,segments:5", "std,mad,segments:10", "segments:5"
+_WINDOWS_A_SECOND = 16  # of sound; more would keep a small core busy
+_HOPS = 10  # in a window that looks for a movement
 _LONG = 1024  # samples, from which a window has enough frames for a fine spectrum
 _LONGEST_WORD = 3.0  # seconds
 
@@ -53,4 +56,26 @@ def _recipes(window: Window, novelty: bool, audio: bool) -> list[str]:
         _MOTION,
         rhythm,
         *vibration * (_LONG <= window.length <= MAX_LENGTH),
+    ]
+
+
+def for_events(length: int, rate: float | None, audio: bool) -> list[tuple[int, int, str]]:
+    """Lengths near this one, each with a hop and features. A later one must clearly beat those before it.
+
+    These were settled on held-out streams from the training files of benchmarks/events.py.
+    """
+    if not audio or length < _LONG // 2:
+        hop = max(round(length / _HOPS), 1)
+        return [(_HOPS * hop, hop, recipe) for recipe in _MOVES]
+    # Sixteen blocks or so, of frames of up to 16 ms. Each block is a stretch of the sound's contour, or half of one.
+    frame = 2 ** max(min(round(math.log2((rate or 8000) / 62)), int(math.log2(length / 16)), 8), 5)
+    block = 2 ** min(max(round(math.log2(length / 17 / frame)), 0), 6)
+    step, bands = frame * block, min(frame // 4, 24)
+    length = max(round((length / step - 1) / 2), 4) * 2 * step + step
+    hop = step * max(min(round((rate or 8000) / _WINDOWS_A_SECOND / step), length // step // 4), 2)
+    words = f"emphasis,frame:{frame},block:{block},mel:{bands}"
+    stretches = min((length // step) // 2, 12)
+    return [
+        (length, hop, f"{words},cepstra:{min(bands, 10)},contour:{stretches},floor,aligned"),
+        (length, hop, f"{words},cepstra:{min(bands, 10)},power,contour:{stretches},floor,aligned"),
     ]

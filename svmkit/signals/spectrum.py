@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -23,17 +23,29 @@ FEATURE_SHIFT = 5  # a channel counts sixteenths of a half-decibel step
 # A block's loudness is its strongest band's. In steps below the loudest block's:
 HEARD_STEPS = 60  # 30 dB; quieter blocks are the pause around a sound, and are not pooled
 LOUD_STEPS = 24  # 12 dB; the blocks within this place a contour
+FLOOR_STEPS = 40  # 20 dB below a band's own peak
 CHANNEL_BITS, _COSINE_BITS = 4, 6
 _MOST_BANDS = 64
 _STREAMED_FRAMES = 4  # a shorter window could not spare its last frame
 
 
-class Blocks(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Blocks:
     """What the pooling starts from. Results are windows x channels, with a last dimension for a contour."""
 
-    values: Array  # windows x channels x blocks
+    levels: Array  # windows x bands x blocks
     below: Array  # windows x 1 x blocks: the steps by which each is quieter than the loudest
     spectrum: "Spectrum"
+
+    @cached_property
+    def values(self) -> Array:
+        """Windows x channels x blocks."""
+        return self.spectrum.channels(self.levels)
+
+    @cached_property
+    def means(self) -> Array:
+        """Of each channel."""
+        return self.spectrum.channels(self.heard_mean(self.levels << CHANNEL_BITS)[..., None])[..., 0] >> CHANNEL_BITS
 
     def heard_mean(self, values: Array) -> Array:
         heard = self.below < HEARD_STEPS
@@ -47,7 +59,7 @@ def _divided(values: Array, by: Array | int) -> Array:
 
 def _shape(b: Blocks) -> Array:
     """The power, whatever the loudness. Of cepstra only the first depends on that, and it becomes 0."""
-    means = b.heard_mean(b.values)
+    means = b.means
     if b.spectrum.cepstra:
         return np.asarray(means * (np.arange(b.spectrum.cepstra) > 0))
     return np.asarray(means - means.sum(axis=1, keepdims=True) // b.spectrum.n_bands)
@@ -55,29 +67,31 @@ def _shape(b: Blocks) -> Array:
 
 def _contour(b: Blocks) -> Array:
     """Equal stretches around the middle of the sound, wherever in the window that lies, less their mean."""
-    n_blocks, count = b.values.shape[2], b.spectrum.contour
+    n_blocks, count = b.levels.shape[2], b.spectrum.contour
     width, weights = b.spectrum.stretch(n_blocks), np.maximum(LOUD_STEPS - b.below, 0)
     middle = (weights @ np.arange(n_blocks) + weights.sum(axis=2) // 2) // weights.sum(axis=2)
+    middle = np.full_like(middle, n_blocks // 2) if b.spectrum.aligned else middle
     places = np.clip(middle[..., None] - count * width // 2 + np.arange(count * width), 0, n_blocks - 1)
-    totals = np.take_along_axis(b.values, places, axis=2).reshape(*b.values.shape[:2], count, width).sum(axis=3)
+    levels = np.take_along_axis(b.levels, places, axis=2).reshape(*b.levels.shape[:2], count, width)
+    totals = b.spectrum.channels(levels.sum(axis=3))
     return _divided(totals - _divided(totals.sum(axis=2, keepdims=True), count), width)
 
 
 # A model's features come in this order, so a new one goes last.
 POOLS: dict[str, Callable[[Blocks], Array]] = {
-    "power": lambda b: b.heard_mean(b.values),
+    "power": lambda b: b.means,
     "shape": _shape,
-    "swing": lambda b: b.heard_mean(np.abs(b.values - b.heard_mean(b.values)[..., None])),
+    "swing": lambda b: b.heard_mean(np.abs(b.values - b.means[..., None])),
     "flux": lambda b: b.heard_mean(np.abs(np.diff(b.values, prepend=b.values[..., :1]))),
     "contour": _contour,
 }
+FLAGS = ("emphasis", "floor", "aligned", "envelope")
 COUNTED_WORDS = ("frame", "block", *SCALES, "cepstra", "contour")
-WORDS = tuple(dict.fromkeys(("emphasis", "envelope", *COUNTED_WORDS, *POOLS)))
+WORDS = tuple(dict.fromkeys((*FLAGS, *COUNTED_WORDS, *POOLS)))
 
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    emphasis: bool  # each sample is first replaced by its change, so that low tones do not leak into high bands
     frame: int  # samples in each transform
     block: int  # frames whose levels are averaged before any pooling
     scale: Scale
@@ -85,6 +99,9 @@ class Spectrum:
     cepstra: int  # 0 where the channels are the bands themselves
     pools: tuple[str, ...]  # in the order of POOLS
     contour: int  # its stretches, or 0
+    emphasis: bool  # each sample is first replaced by its change, so that low tones do not leak into high bands
+    floor: bool  # a band is raised to FLOOR_STEPS below its peak, so that it matters less how quiet the room is
+    aligned: bool  # the contour spans the window, and does not follow the sound
     envelope: bool  # the depths of a frame's beats follow its bands
 
     @classmethod
@@ -104,7 +121,8 @@ class Spectrum:
         contour = words.get("contour") or 8 * ("contour" in words)
         edges = _edges(scale, bands, frame, rate)
         block = words.get("block") or 1
-        return cls("emphasis" in words, frame, block, scale, edges, cepstra, pools, contour, "envelope" in words)
+        flags = {flag: flag in words for flag in FLAGS}
+        return cls(frame, block, scale, edges, cepstra, pools, contour, **flags)
 
     def rules(self, length: int) -> dict[str, bool]:
         """By message, what the arithmetic relies on."""
@@ -132,7 +150,7 @@ class Spectrum:
         counts = {"frame": self.frame, "block": self.block * (self.block > 1), self.scale: self.n_bands}
         counted = [f"{word}:{count}" for word, count in (counts | {"cepstra": self.cepstra}).items() if count]
         pools = [f"contour:{self.contour}" if name == "contour" else name for name in self.pools]
-        return ["emphasis"] * self.emphasis + counted + pools + ["envelope"] * self.envelope
+        return ["emphasis"] * self.emphasis + counted + pools + [flag for flag in FLAGS[1:] if getattr(self, flag)]
 
     def streams(self, length: int) -> bool:
         """Then each frame is transformed while the next comes in, so a window's last frame is not waited for."""
@@ -142,8 +160,9 @@ class Spectrum:
         return (length // self.frame - self.streams(length)) // self.block
 
     def stretch(self, n_blocks: int) -> int:
-        """The blocks in each of a contour's stretches, which together span about two thirds of the window."""
-        return max((4 * n_blocks + 3 * self.contour) // (6 * self.contour), 1)
+        """The blocks in each of a contour's stretches, which unless aligned span about two thirds of the window."""
+        around = max((4 * n_blocks + 3 * self.contour) // (6 * self.contour), 1)
+        return min(n_blocks // self.contour if self.aligned else around, MAX_BLOCKS // 2)
 
     @property
     def step(self) -> int:
@@ -179,9 +198,9 @@ class Spectrum:
         depths = [f"envelope_{k * rate / self.frame:.5g}Hz" if rate else f"envelope{k}" for k in beats]
         return [f"{channel}_{pool}" for channel in channels for pool in pools] + depths
 
-    def levels(self, samples: Array) -> Array:
+    def levels(self, samples: Array, n_blocks: int | None = None) -> Array:
         """Windows x levels x blocks, from windows x samples."""
-        n_blocks = self.n_blocks(samples.shape[1])
+        n_blocks = n_blocks or self.n_blocks(samples.shape[1])
         frames = samples[:, : n_blocks * self.step].reshape(-1, self.frame)
         changes = np.diff(frames, prepend=frames[:, :1]) if self.emphasis or self.envelope else frames
         levels = log_bands(np.clip(changes + 2**15, 0, 2**16 - 1) if self.emphasis else frames, self.edges)
@@ -190,13 +209,17 @@ class Spectrum:
         total = levels.reshape(len(samples), n_blocks, self.block, -1).sum(axis=2)
         return np.asarray((total + self.block // 2) // self.block).transpose(0, 2, 1)
 
-    def features(self, samples: Array) -> Array:
+    def channels(self, levels: Array) -> Array:
+        return np.asarray((self.cosines @ levels) >> CHANNEL_BITS if self.cepstra else levels << CHANNEL_BITS)
+
+    def pooled(self, levels: Array) -> Array:
         """Windows x features, as whole numbers."""
-        levels, depths = np.split(self.levels(samples), [self.n_bands], axis=1)
-        values = (self.cosines @ levels) >> CHANNEL_BITS if self.cepstra else levels << CHANNEL_BITS
-        loudness = levels.max(axis=1, keepdims=True)
-        blocks = Blocks(values, loudness.max(axis=2, keepdims=True) - loudness, self)
-        pooled = np.dstack([POOLS[name](blocks) for name in self.pools]).reshape(len(samples), -1)
+        loudness = levels[:, : self.n_bands].max(axis=1, keepdims=True)
+        if self.floor:
+            levels = np.maximum(levels, levels.max(axis=2, keepdims=True) - FLOOR_STEPS)
+        levels, depths = np.split(levels, [self.n_bands], axis=1)
+        blocks = Blocks(levels, loudness.max(axis=2, keepdims=True) - loudness, self)
+        pooled = np.dstack([POOLS[name](blocks) for name in self.pools]).reshape(len(levels), -1)
         return np.hstack([pooled, blocks.heard_mean(depths << CHANNEL_BITS)])
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from svmkit.arrays import FARTHEST
 from svmkit.errors import SvmkitError
@@ -176,24 +177,60 @@ class Window:
         X = np.empty((len(windows), len(self.feature_names)))
         step = 2**18 // (self.length * len(self.axes)) + 1
         for start in range(0, len(windows), step):
-            with np.errstate(over="ignore"):
-                block = windows[start : start + step].astype(np.float32).astype(np.float64)  # as a board holds them
-            finite: Array = np.isfinite(block)
-            steps = np.ldexp(np.where(finite, block, 0.0), self.shifts)
-            values = np.ldexp(self.whole_features(np.trunc(steps + np.copysign(0.5, steps))), -self.feature_shifts)
+            steps, finite = self._steps(windows[start : start + step])
+            values = np.ldexp(self.whole_features(steps), -self.feature_shifts)
             X[start : start + step] = np.where(finite.all(axis=(1, 2)), values.T, np.nan).T
         return X
 
+    def ends(self, n_samples: int) -> Array:
+        """How many of a stream's samples have been pushed as each window finishes."""
+        return np.arange(self.length, n_samples + 1, self.hop)
+
+    def extract_stream(self, samples: Array) -> Array:
+        """`extract` for every window of a stream. Like a board, it works out each frame's band levels once."""
+        count, spectrum = len(self.ends(len(samples))), self.spectrum
+        if not count:
+            return np.empty((0, len(self.feature_names)))
+        if spectrum is None or self.features or not self.holds_bands or self.hop >= self.length:
+            return self.extract(sliding_window_view(samples, self.length, axis=0)[:: self.hop].transpose(0, 2, 1))
+        n_blocks, apart, levels, broken = spectrum.n_blocks(self.length), self.hop // spectrum.step, [], []
+        size = (2**18 // (spectrum.step * len(self.axes)) + 1) * spectrum.step
+        for start in range(0, len(samples), size):
+            steps, finite = self._steps(samples[start : start + size])
+            broken.append(start + np.flatnonzero(~finite.all(axis=1)))
+            if len(steps) >= spectrum.step:
+                levels.append(spectrum.levels(self._levels(steps).T, len(steps) // spectrum.step))
+        views = sliding_window_view(np.dstack(levels), n_blocks, axis=2)[:, :, ::apart].transpose(2, 0, 1, 3)[:count]
+        parts = np.array_split(views, views.size // 2**20 + 1)
+        X = np.vstack(
+            [spectrum.pooled(part.reshape(-1, *part.shape[2:])).reshape(len(part), -1) for part in parts if len(part)]
+        )
+        ends, gaps = self.ends(len(samples)), np.concatenate(broken)
+        spoiled = np.searchsorted(gaps, ends) > np.searchsorted(gaps, ends - self.length)
+        return np.where(spoiled[:, None], np.nan, np.ldexp(X, -self.feature_shifts))
+
     def whole_features(self, steps: Array) -> Array:
         """The features as whole numbers, from samples that are already multiplied by 2^shifts and rounded."""
-        values = np.clip(steps - self.floors, 0, TOP_LEVEL).astype(np.int64).transpose(0, 2, 1)
+        values = self._levels(steps).transpose(0, 2, 1)
         total, base, done = values.sum(axis=2), self.floors * 2**FRACTION_BITS, dict[str, Array]()
         for name, feature in self.computed.items():
             done[name] = feature.host(Levels(values, self.length, total, base, done, self.counts.get(name, 1)))
         parts = [done[name] for name in self.features]
-        if self.spectrum:
-            parts.append(self.spectrum.features(values.reshape(-1, self.length)).reshape(*total.shape, -1))
+        if spectrum := self.spectrum:
+            levels = spectrum.levels(values.reshape(-1, self.length))
+            parts.append(spectrum.pooled(levels).reshape(*total.shape, -1))
         return np.dstack(parts).reshape(len(values), -1)
+
+    def _steps(self, readings: Array) -> tuple[Array, Array]:
+        """Readings times 2^shifts, rounded, and which of them are finite."""
+        with np.errstate(over="ignore"):
+            held = readings.astype(np.float32).astype(np.float64)  # as a board holds them
+        finite: Array = np.isfinite(held)
+        steps = np.ldexp(np.where(finite, held, 0.0), self.shifts)
+        return np.trunc(steps + np.copysign(0.5, steps)), finite
+
+    def _levels(self, steps: Array) -> Array:
+        return np.asarray(np.clip(steps - self.floors, 0, TOP_LEVEL).astype(np.int64))
 
 
 def _parse_features(texts: Sequence[str], length: int) -> dict[str, int]:

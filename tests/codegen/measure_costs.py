@@ -17,7 +17,7 @@ from svmkit.codegen.cost.parts import array_bytes, family, prediction_parts, win
 from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
 from svmkit.codegen.plan.outline import AVR_ARRAY_BYTES, Outline
-from svmkit.codegen.plan.stream import StreamPlan
+from svmkit.codegen.plan.stream import StreamPlan, state_bytes
 from svmkit.device import rig
 from svmkit.device.calls import Call, Calls
 from svmkit.errors import SvmkitError
@@ -33,8 +33,8 @@ MODELS = {
     "kernel wide": 130,
     "rbf unrolled": 130,
     "rbf looped": 130,
-    "window": 70,
-    "spectrum": 110,
+    "window": 130,
+    "spectrum": 220,
 }
 WINDOWED = "window", "spectrum"
 LARGEST_TABLES = 24_000  # so that every header links for the smallest chip
@@ -76,11 +76,12 @@ def measure_window(plan, header, windows, cpu, run):
             model_reset(&state);
             for (unsigned i = 0; i < MODEL_WINDOW_LENGTH; i++) model_push{suffix}(&state, x + i * MODEL_N_AXES);
             return model_predict_stream{suffix}(&state); }}"""
-        for function in ("feed", f"model_predict_window{suffix}"):
-            flashes.append(rig.flash_bytes(header + feed, Call(function, kind, size, gives), cpu))
+        ways = [(feed, "feed"), ("", f"model_predict_window{suffix}")]
+        ways += [(feed.replace("predict_stream", "detect"), "feed")] * (model.detector is not None)
+        flashes += [rig.flash_bytes(header + text, Call(function, kind, size, gives), cpu) for text, function in ways]
     stack = 0
     if run and (whole := ram_of(header, calls.predict_input, windows, cpu)):
-        state = StreamPlan(plan.model.window).state_bytes * (CORES[cpu].family == "avr")  # the rig streams there
+        state = state_bytes(model) * (CORES[cpu].family == "avr")  # the rig streams there
         state = state or StreamPlan(plan.model.window).spectrum_bytes(1) * model.window.holds_bands
         plain = ram_of(header, calls.predict, model.rows(windows), cpu)
         stack = whole - plain - state - costs.window_array_bytes(model.window)
@@ -102,7 +103,10 @@ def fit(parts, measured):
 def measure_family(name):
     plans = list(itertools.islice(plans_of(name), MODELS[name]))
     measure = measure_window if name in WINDOWED else measure_prediction
-    parts = [window_code(p.model.window)[1] if name in WINDOWED else prediction_parts(Outline.of(p)) for p, _ in plans]
+    parts = [
+        window_code(p.model.window, bool(p.model.detector))[1] if name in WINDOWED else prediction_parts(Outline.of(p))
+        for p, _ in plans
+    ]
 
     def on_every_core(index):
         plan, rows = plans[index]

@@ -14,8 +14,9 @@ from svmkit.model.features import Features, default_names
 from svmkit.model.labels import NOVELTY_CLASSES
 from svmkit.model.parts import Record
 from svmkit.model.transform import fit_transform
+from svmkit.signals.events import Detector
 from svmkit.signals.features import FEATURES
-from svmkit.signals.spectrum import FRAMES, POOLS, SCALES
+from svmkit.signals.spectrum import FLAGS, FRAMES, POOLS, SCALES
 from svmkit.signals.window import Window
 
 KERNELS = ("rbf", "linear", "poly", "sigmoid")
@@ -100,7 +101,7 @@ def any_spectral_window(random, longest=6000):
         words += random.choice(
             [*[*POOLS][:-1], f"contour:{random.integers(1, 7)}"], random.integers(1, 5), False
         ).tolist()
-        words += [word for word in ("emphasis", "envelope", f"cepstra:{bands // 2}") if random.random() < 0.5]
+        words += [word for word in (*FLAGS, f"cepstra:{bands // 2}") if random.random() < 0.5]
         words += random.choice(list(FEATURES), 3).tolist() * (random.random() < 0.3)
         hop = int(random.choice([length, length + 7, frame * block, 3 * frame * block]))
         swell = 10.0 ** (2 * np.sin(np.arange(length)[:, None] * random.uniform(2, 9, (20, 1, axes)) / length))
@@ -129,4 +130,8 @@ def any_window_model(seed, spectral=False):
     model = replace(
         model, window=window, vectors=inputs["transform"].apply(np.resize(X, model.vectors.shape)), **inputs
     )
-    return model, windows, str(random.choice(PRECISIONS))
+    precision = str(random.choice(PRECISIONS))
+    if model.rule != "value" and random.random() < 0.5:
+        added, patience, hold_off = random.integers(1, 4, 3).tolist()
+        model = replace(model, detector=Detector(added, int(random.integers(-300, 300)), patience, hold_off))
+    return model, windows, precision

@@ -57,7 +57,11 @@ def shrink_with_report(
     RMSE). `curve` also fits a model for each of a series of budgets, and is allowed by itself.
     """
     cpu = cpu or model.cpu or DEFAULT_CHIP
-    _check_request(flash, vectors, max_loss, cpu, curve)
+    check_request(flash, vectors, max_loss, cpu, curve)
+    if model.detector is not None:
+        raise SvmkitError(
+            "a model of events needs a new threshold too: give svmkit.shrink what svmkit.read gives for it"
+        )
     if seed < 0:
         raise SvmkitError(f"--seed must be 0 or more, not {seed}")
     budget = None if flash is None else parse_size(flash)
@@ -112,7 +116,7 @@ def shrink_with_report(
     )
 
 
-def _check_request(flash: object, vectors: int | None, max_loss: float | None, cpu: Cpu, curve: bool) -> None:
+def check_request(flash: object, vectors: int | None, max_loss: float | None, cpu: Cpu, curve: bool) -> None:
     n_limits = sum(limit is not None for limit in (flash, vectors, max_loss))
     if n_limits > 1 or not (n_limits or curve):
         raise SvmkitError("say how far to shrink with one of --flash, --vectors and --max-loss")

@@ -22,7 +22,7 @@ from svmkit.model import Model
 from svmkit.model.overlap import training_overlap
 from svmkit.scoring import has_rare_class
 from svmkit.text import counted
-from svmkit.types import TRAINING_TABLE_SHARE, Array, Cpu, Precision, Progress
+from svmkit.types import TRAINING_TABLE_SHARE, Array, Cpu, Precision, Progress, no_progress
 
 _PRECISIONS: tuple[Precision, ...] = ("int16", "int8", "float")  # by preference, where each holds as many vectors
 # Set by trial on the tables of benchmarks/shrinking.py.
@@ -35,9 +35,18 @@ _HALVINGS = 2
 
 
 class Search:
-    def __init__(self, model: Model, rows: Rows, groups: Array | None, cpu: Cpu, seed: int, progress: Progress) -> None:
+    def __init__(
+        self,
+        model: Model,
+        rows: Rows,
+        groups: Array | None,
+        cpu: Cpu,
+        seed: int,
+        progress: Progress,
+        lesson: Lesson | None = None,
+    ) -> None:
         self.model, self.rows, self.groups = model, rows, groups
-        self.cpu, self.seed, self.progress = cpu, seed, progress
+        self.cpu, self.seed, self.progress, self.lesson = cpu, seed, progress, lesson
         self._fitted: dict[Capacity | None, Plan | None] = {}
         self._recipes: dict[int, tuple[Capacity | None, Lesson]] = {}  # by the identity of a model's vectors
 
@@ -93,8 +102,19 @@ class Search:
             return plan
         rows = self.rows.take(np.random.default_rng(self.seed).permutation(len(self.rows.X))[:_MOST_ROWS])
         again = self._fit(self._gather(self.model, rows), *recipe, plan.precision)
-        same_size = again and cost(again).most_flash <= max(cost(plan).most_flash, self._bound(recipe[0]))
-        return again if again and same_size else plan
+        return again if again and self.allows(again, plan) else plan
+
+    def refitted(self, plan: Plan, teacher: Model, rows: Rows) -> Plan:
+        """What `plan` would have been from another full model and other rows. It may not pass export's checks."""
+        if (recipe := self._recipes.get(id(plan.model.vectors))) is not None:
+            examples = gather(teacher, rows, teacher.vectors[:0], np.random.default_rng(self.seed), no_progress)
+            teacher = replace(fit(teacher, examples, *recipe, self.seed, lambda _: None), check_rows=self._check_rows)
+        return make_plan(replace(teacher, precision=plan.precision, cpu=self.cpu))
+
+    def allows(self, plan: Plan, like: Plan) -> bool:
+        """Export accepts it, and it is within the size that `like` was chosen for."""
+        recipe = self._recipes.get(id(like.model.vectors))
+        return self._exportable(plan.model, max(cost(like).most_flash, self._bound(recipe and recipe[0]))) is not None
 
     def _bound(self, capacity: Capacity | None) -> int:
         return 0 if capacity is None else flash_of(self.model, capacity, self.cpu)
@@ -145,6 +165,8 @@ class Search:
 
     @cached_property
     def twin(self) -> Model | None:
+        if self.lesson:
+            return None  # there are no lessons to choose among
         trained_on_rows = training_overlap(self.model, self.rows.X)[1] > TRAINING_TABLE_SHARE
         return train_twin(self.model, self._split[0], self.progress) if trained_on_rows else None
 
@@ -193,7 +215,8 @@ class Search:
         """A model of this capacity, or a linear one, by whichever lesson does best on the held-out rows."""
         if capacity not in self._fitted:
             best = None
-            for lesson in [IMITATION] if self._imitates or self.rows.truth is None else LESSONS:
+            lessons = [IMITATION] if self._imitates or self.rows.truth is None else LESSONS
+            for lesson in [self.lesson] if self.lesson else lessons:
                 plan = self._fit(self._examples, capacity, lesson)
                 if plan and (best is None or self._beats(plan, best)):
                     best, self._recipes[id(plan.model.vectors)] = plan, (capacity, lesson)
@@ -252,11 +275,11 @@ class Search:
         share = min(np.clip(_HELD_SHARE * n_rows, _FEWEST_HELD, _MOST_HELD) / n_rows, 0.25)
         if self._splitter.order == Order.DRIFTING:
             share = _HELD_SHARE_OF_A_LOG
-        try:
-            fitted, held = self._splitter.holdout(float(share))
-        except SvmkitError:
-            raise SvmkitError("there are too few distinct rows or groups to hold some out: give more data") from None
-        return rows.take(np.random.default_rng(self.seed).permutation(fitted)[:_MOST_ROWS]), rows.take(held)
+        for fraction in float(share), _HELD_SHARE, _HELD_SHARE_OF_A_LOG:  # a small share may be less than one group
+            with suppress(SvmkitError):
+                fitted, held = self._splitter.holdout(fraction)
+                return rows.take(np.random.default_rng(self.seed).permutation(fitted)[:_MOST_ROWS]), rows.take(held)
+        raise SvmkitError("there are too few distinct rows or groups to hold some out: give more data")
 
     @cached_property
     def _examples(self) -> Examples:

@@ -34,11 +34,14 @@ void loop() {
     Serial.println(F("These readings are far from the training data: check the sensors and the units."));
   }
 {% endif %}
-{% set answer = name ~ "_predict_stream(&state)" if window else call.function ~ "(readings)" %}
+{% set answer = name ~ ("_detect" if detects else "_predict_stream") ~ "(&state)" if window else call.function ~ "(readings)" %}
 {% if call.gives == "float" %}
   Serial.println({{ answer }}, 4);
 {% else %}
   int answer = {{ answer }};  // compare it with the {{ NAME }}_CLASS_ constants
+{% if detects %}
+  if (answer == {{ NAME }}_NO_EVENT) return;
+{% endif %}
   char label[{{ NAME }}_LABEL_SIZE];
   {{ name }}_label_copy(answer, label);
   Serial.println(label);

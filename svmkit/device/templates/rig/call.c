@@ -2,12 +2,23 @@
 #include "header.h"
 #include "call.h"
 
+{% macro push(sample) %}
+{% set name = call.stream.name %}
+{% if call.stream.detects %}
+if ({{ name }}_push(&state, {{ sample }})) sum = (sum * 31u) + (2u * (uint32_t)({{ name }}_detect(&state) + 1));
+{%- else %}
+(void){{ name }}_push(&state, {{ sample }});
+{%- endif %}
+{% endmacro %}
 {% if call.stream and core.family == "avr" %}
 {% set name = call.stream.name %}
 {{ call.gives }} rig_call(uint32_t window)
 {
     static {{ name }}_state state;
     rig_input sample[{{ call.n_held }}];
+{% if call.stream.detects %}
+    uint32_t sum = 0u;
+{% endif %}
 
     {{ name }}_reset(&state);
     for (uint{{ 32 if call.n_inputs > 65535 else 16 }}_t left = {{ call.n_inputs // call.n_held }}u; left != 0u; left--) {
@@ -18,14 +29,26 @@
 #endif
         window += sizeof sample;
 {% if call.takes == "float" %}
-        (void){{ name }}_push(&state, sample);
+        {{ push("sample") }}
 {% else %}
         float readings[{{ call.n_held }}];
         for (uint8_t axis = 0u; axis < {{ call.n_held }}u; axis++) readings[axis] = sample[axis];
-        (void){{ name }}_push(&state, readings);
+        {{ push("readings") }}
 {% endif %}
     }
-    return {{ name }}_predict_stream(&state);
+    return {{ "(int32_t)(sum >> 1)" if call.stream.detects else name ~ "_predict_stream(&state)" }};
+}
+{% elif call.stream and call.stream.detects %}
+{{ call.gives }} rig_call(const rig_input *x)
+{
+    static {{ call.stream.name }}_state state;
+    uint32_t sum = 0u;
+
+    {{ call.stream.name }}_reset(&state);
+    for (const rig_input *end = x + RIG_INPUTS; x != end; x += {{ call.n_held }}) {
+        {{ push("x") }}
+    }
+    return (int32_t)(sum >> 1);
 }
 {% elif call.n_outputs %}
 void rig_call(const rig_input *x, rig_result *out) { {{ call.function }}(x, out); }

@@ -1,0 +1,154 @@
+"""A model that finds events in a stream.
+
+recordings -> groups -> varied, spliced streams -> a window -> a model, shrunk if asked -> a detector
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from svmkit.codegen.plan import Plan
+from svmkit.data.splicing import padded
+from svmkit.data.takes import Takes
+from svmkit.errors import SvmkitError
+from svmkit.fitting.events.groups import N_FOLDS, grouped
+from svmkit.fitting.events.operating import Heard, Point, best_detector, curve_of, point
+from svmkit.fitting.events.trials import Trial, best_window
+from svmkit.fitting.full_model import FullModel
+from svmkit.fitting.options import Options, flag
+from svmkit.fitting.shrinking import check_request
+from svmkit.fitting.shrinking.descent import Lesson
+from svmkit.fitting.shrinking.search import Search
+from svmkit.model import Model
+from svmkit.signals.window import Window
+from svmkit.solver.threads import single_threaded_blas
+from svmkit.targets import DEFAULT_CHIP, parse_size
+from svmkit.text import duration, number
+from svmkit.types import Cpu, Progress, no_progress
+
+# One for every fold, so that their scores are on one scale. Varied streams give plenty of labelled rows.
+_LESSON = Lesson("the streams", real_share=0.85, trust_in_labels=0.6)
+
+
+class Limit(NamedTuple):
+    cpu: Cpu
+    flash: int | str | None = None
+    vectors: int | None = None
+    max_loss: float | None = None  # more mistakes than the full model, for each hundred events
+
+
+@dataclass(frozen=True, eq=False)
+class EventModel:
+    model: Model
+    curve: list[Point]  # on held-out streams, at each threshold
+    chosen: Point
+    n_samples: int  # in those streams
+
+
+def fit_events(
+    data: Takes,
+    options: Options,
+    progress: Progress = no_progress,
+    *,
+    window: Window | None = None,
+    limit: Limit | None = None,
+) -> EventModel:
+    cpu, flash, vectors, max_loss = limit or Limit(options.cpu or DEFAULT_CHIP, options.flash)
+    _check_options(options)
+    groups = grouped(data, options.seed)
+    _check_rate(data, options.false_events)
+    window = window or best_window(data, groups, options, progress)
+    progress("making streams", 0.0)
+    trial = Trial.of(data, groups, window, options)
+    progress("training", 0.0)
+    full = trial.fit()
+    if (flash, vectors, max_loss) == (None, None, None):
+        progress("choosing a threshold", 0.0)
+        return _with_detector(full.model, trial.heard(), trial)
+    rows, of_rows = trial.rows()
+    search = Search(full.model, rows, of_rows, cpu, options.seed, progress, lesson=_LESSON)
+
+    def finished(choose: Callable[[], Plan]) -> EventModel:
+        def again(fold: int, teacher: FullModel) -> Model:
+            progress("choosing a threshold", fold / N_FOLDS)
+            return search.refitted(plan, teacher.model, trial.rows(fold)[0]).model
+
+        with single_threaded_blas(), np.errstate(under="ignore"):
+            plan = choose()
+            kept = search.refitted(plan, full.model, rows)
+            return _with_detector((kept if search.allows(kept, plan) else plan).model, trial.heard(again), trial)
+
+    if flash is not None:
+        budget = parse_size(flash)
+        return finished(lambda: search.for_flash(budget))
+    if vectors is not None:
+        return finished(lambda: search.for_vectors(vectors))
+    whole = _with_detector(full.model, trial.heard(), trial)
+    for budget in search.ladder():
+        small = finished(lambda: search.for_flash(budget))  # noqa: B023
+        if 100 * (small.chosen.mistakes - whole.chosen.mistakes) <= (max_loss or 0) * whole.chosen.events:
+            return small
+    return whole
+
+
+def shrink_events(
+    model: Model,
+    data: Takes,
+    *,
+    flash: int | str | None = None,
+    vectors: int | None = None,
+    max_loss: float | None = None,
+    cpu: Cpu | None = None,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> EventModel:
+    """A small model's threshold must come from recordings that it never saw, so it is trained anew in this window."""
+    cpu = cpu or model.cpu or DEFAULT_CHIP
+    check_request(flash, vectors, max_loss, cpu, curve=False)
+    if model.detector is None or not data.labelled:
+        raise SvmkitError("give a model of events, and the labelled recordings that it was trained on")
+    options = Options(false_events=model.detector.false_per_hour, seed=seed)
+    return fit_events(data, options, progress, window=model.window, limit=Limit(cpu, flash, vectors, max_loss))
+
+
+def _with_detector(model: Model, heard: list[Heard], trial: Trial) -> EventModel:
+    data, wanted = trial.data, trial.options.false_events
+    best = best_detector(heard, trial.window)[0]
+    plain = [stream for stream in heard if stream.plain]
+    curve = curve_of(best, plain, trial.window)
+    chosen, n_samples = point(best, plain, trial.window), sum(stream.n_samples for stream in plain)
+    if wanted is not None:
+        # Gaps that were filled twice with the same background prove nothing new, and the next false event may be near.
+        allowed = wanted * (data.hours(min(n_samples, data.n_samples)) or 0) - 1
+        chosen = max(curve, key=lambda own: (own.false_events <= allowed, own.caught, -own.false_events))
+        if chosen.false_events > allowed or not chosen.caught:
+            raise SvmkitError(
+                f"no threshold catches any event at {wanted:g} false ones an hour: allow more, or record more"
+            )
+    detector = replace(chosen.detector, false_per_hour=wanted)
+    example = next(take.samples for take in data.takes if len(take.samples))
+    check = np.nan_to_num(padded(example, trial.window.length)[None, : trial.window.length]).astype(np.float32)
+    return EventModel(replace(model, detector=detector, check_windows=check.astype(float)), curve, chosen, n_samples)
+
+
+def _check_options(options: Options) -> None:
+    for name in "classes", "positive", "probability", "normal", "false_alarm", "epsilon":
+        if getattr(options, name) not in (None, False):
+            raise SvmkitError(f"{flag(name)} does not go with --events: leave one of them out")
+    if options.kernel == "precomputed" or callable(options.kernel) or options.task not in (None, "classify"):
+        raise SvmkitError("--events takes no other --task, and no kernel of your own")
+
+
+def _check_rate(data: Takes, wanted: float | None) -> None:
+    if wanted is None:
+        return
+    if data.rate is None or (hours := data.hours(data.n_background)) is None:
+        raise SvmkitError("--false-events counts them by the hour, but the sample rate is not known: give --rate")
+    if wanted * hours < 1:
+        raise SvmkitError(
+            f"{duration(data.n_background, data.rate)} of background cannot show {wanted:g} false events an hour: "
+            f"record {duration(3600 * data.rate / wanted, data.rate)} of it, or give --false-events "
+            f"{number(np.ceil(10 / hours) / 10)} or more"
+        )
