@@ -12,7 +12,7 @@ from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
 from svmkit.data.listening import streams_to_judge
 from svmkit.device import rig
-from svmkit.device.calls import Call, Stream
+from svmkit.device.calls import detect_call
 
 POSTURES = ["stand_to_sit", "sit_to_stand", "stand_to_lie", "lie_to_sit", "sit_to_lie", "lie_to_stand"]
 # Each set's stream, events, rate, flash, core and clock in MHz, and its targets: percent caught, and false events.
@@ -30,8 +30,7 @@ def load(model, stream, cpu, mhz):
 
     def work(hops):
         samples = take.samples[take.events[0, 0] :][: window.length + hops * window.hop]
-        call = Call("model_detect", "float", samples.size, "int32_t", stream=Stream("model", len(window.axes), True))
-        return rig.run(header, call, np.array([samples]), cpu, count=1).cost
+        return rig.run(header, detect_call(window, len(samples)), np.array([samples]), cpu, count=1).cost
 
     cycles = (work(4) - work(0)) * (1 if "atmega" in cpu else CYCLES_AN_INSTRUCTION)
     return cycles / (4 * window.hop / window.rate * mhz * 1e6)

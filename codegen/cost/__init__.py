@@ -21,6 +21,8 @@ from svmkit.signals.window import Window
 from svmkit.targets import CORES, check_chip
 from svmkit.types import Cpu
 
+_DETECTOR_FRAME = 32  # bytes of stack for one more call
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -76,11 +78,9 @@ def _cost(outline: Outline, window: Window | None, cpu: Cpu, tables: int, pages:
     if window is not None:
         code.update([window_code(window, outline.detects)])
         tables += window_table_bytes(window)
-        ram += (
-            window_array_bytes(window)
-            + StreamPlan(window).state_bytes
-            + detector_bytes(outline.n_classes - 1) * outline.detects
-        )
+        ram += window_array_bytes(window) + StreamPlan(window).state_bytes
+    if outline.detects:  # its part of the state, and its scores and leads
+        ram += detector_bytes(outline.n_classes - 1) + 6 * outline.n_scores + _DETECTOR_FRAME
     flash = tables + paging + sum(code_bytes(cpu, name, parts) for name, parts in code.items())
     ram += sum(measured[name]["stack"] for name in code)
     most_flash = flash + paging + sum(measured[name]["margin"] for name in code)

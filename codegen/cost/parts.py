@@ -65,7 +65,11 @@ def window_code(window: Window, detects: bool) -> tuple[str, dict[str, float]]:
     holds = StreamPlan(window).holds
     parts |= {"holds slots": holds == "slots", "holds blocks": holds == "blocks"}
     parts |= {f"{name} in blocks": name in computed and holds == "blocks" for name in FEATURES}
-    parts |= {"detects": detects, "holds samples": holds == "samples"}
+    parts |= {
+        "detects": detects,
+        "detects in blocks": detects and holds == "blocks",
+        "holds samples": holds == "samples",
+    }
     if spectrum is None:
         return "window", parts
     return "spectrum", parts | {

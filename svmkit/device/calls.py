@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmkit.model import Model
+from svmkit.signals.window import Window
 from svmkit.types import Array
 
 # Results leave every rig in these little-endian forms, so a 16-bit `int` is widened first.
@@ -84,3 +85,8 @@ class Calls:
             Call(f"{name}_in_range_fixed", "int32_t", size, "int"),
             Call(f"{name}_self_test", "float", 0, "int"),
         )
+
+
+def detect_call(window: Window, n_samples: int) -> Call:
+    stream = Stream("model", len(window.axes), detects=True)
+    return Call("model_detect", "float", n_samples * stream.n_axes, "int32_t", stream=stream)

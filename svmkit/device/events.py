@@ -9,7 +9,7 @@ from svmkit.data.listening import Listened, listen
 from svmkit.data.splicing import padded
 from svmkit.data.takes import NO_EVENTS, Take
 from svmkit.device import rig
-from svmkit.device.calls import Call, Stream
+from svmkit.device.calls import Call, detect_call
 from svmkit.signals.window import Window
 from svmkit.types import Array, Cpu, Progress
 
@@ -54,9 +54,7 @@ def on_a_core(
     places = [(own.take, end + window.hop) for own in heard for end in own.detections[:, 0].tolist()]
     places = places[:: len(places) // _EXCERPTS + 1] or [(heard[0].take, size)]
     excerpts = [padded(take.samples[max(end - size, 0) : end], size) for take, end in places]
-    stream = Stream("model", len(window.axes), detects=True)
-    call = Call("model_detect", "float", size * stream.n_axes, "int32_t", stream=stream)
-    run = rig.run(header, call, np.array(excerpts), cpu, count=0, progress=progress)
+    run = rig.run(header, detect_call(window, size), np.array(excerpts), cpu, count=0, progress=progress)
     wanted = listen(plan.model, [Take("", excerpt, NO_EVENTS) for excerpt in excerpts], plan)
     return run, run.values == [_checksum(window.ends(size), own.detections) for own in wanted]
 

@@ -9,7 +9,7 @@ _MOTION = "std,min,max,mad,segments"
 # Novelty cannot learn which features matter, so it gets those that say how much a signal moves, and how fast.
 _NOVEL_MOTION = "std,bands:2", "std,mad"
 _MOVES = "mad,segments:5", "std,mad,segments:10", "segments:5"
-_WINDOWS_A_SECOND = 16  # of sound; more would keep a small core busy
+_WINDOWS_A_SECOND = 11  # of sound; more would keep a small core busy
 _HOPS = 10  # in a window that looks for a movement
 _LONG = 1024  # samples, from which a window has enough frames for a fine spectrum
 _LONGEST_WORD = 3.0  # seconds

@@ -19,7 +19,7 @@ from svmkit.codegen.plan import make_plan
 from svmkit.codegen.plan.outline import AVR_ARRAY_BYTES, Outline
 from svmkit.codegen.plan.stream import StreamPlan, state_bytes
 from svmkit.device import rig
-from svmkit.device.calls import Call, Calls
+from svmkit.device.calls import Call, Calls, detect_call
 from svmkit.errors import SvmkitError
 from svmkit.targets import CHIPS, CORES
 from tests.codegen.synthetic import any_model, any_window_model, random_model
@@ -76,9 +76,11 @@ def measure_window(plan, header, windows, cpu, run):
             model_reset(&state);
             for (unsigned i = 0; i < MODEL_WINDOW_LENGTH; i++) model_push{suffix}(&state, x + i * MODEL_N_AXES);
             return model_predict_stream{suffix}(&state); }}"""
-        ways = [(feed, "feed"), ("", f"model_predict_window{suffix}")]
-        ways += [(feed.replace("predict_stream", "detect"), "feed")] * (model.detector is not None)
-        flashes += [rig.flash_bytes(header + text, Call(function, kind, size, gives), cpu) for text, function in ways]
+        for function in ("feed", f"model_predict_window{suffix}"):
+            flashes.append(rig.flash_bytes(header + feed, Call(function, kind, size, gives), cpu))
+    if model.detector:
+        detect = detect_call(model.window, model.window.length + 9 * model.window.hop)
+        flashes.append(rig.flash_bytes(header, detect, cpu))
     stack = 0
     if run and (whole := ram_of(header, calls.predict_input, windows, cpu)):
         state = state_bytes(model) * (CORES[cpu].family == "avr")  # the rig streams there

@@ -14,6 +14,7 @@ import numpy as np
 import svmkit
 from svmkit.signals.features import COUNTED
 from tests.crossing import Case, make_model, make_rows
+from tests.events.gestures import EVENTS, clips
 from tests.support import run
 
 FOLDER = Path(__file__).parent
@@ -31,6 +32,7 @@ KINDS = {
     "from_sklearn": Case(11, "regress", "rbf", "imported", ("pca",)),
     "from_libsvm": Case(12, "classify", "rbf", "imported", ("probability",), scale="minmax", libsvm=True),
     "spectrum": Case(13, "classify", "rbf", "trained", ("windows",)),
+    "events": Case(14, "classify", "rbf", "shrunk", ("windows",)),
 }
 
 
@@ -71,6 +73,10 @@ def keep(name, case):
             X, rows = (np.rint(np.resize(part, (len(part) // 2, 330, 1)) * 100 / X.std()) for part in (X, rows))
             features = "std,emphasis,frame:32,block:2,mel:4,cepstra:3,power,shape,swing,flux,contour:2,envelope"
             model = svmkit.train(X, y[: len(X)], C=1, features=features, rate=8000)
+        elif name == "events":
+            X, y = clips(12)
+            model, rows = svmkit.train(X, y, events=EVENTS, rate=100, flash="7k"), X[::4, 5:45]
+            rows = np.resize(rows, (len(rows), model.window.length, 3))
         else:
             model = _trained_from_a_file(X, y, folder) if name == "from_csv" else make_model(case, X, y, folder)
     rows = np.concatenate([rows[:3], rows[-1:] * 9] if model.window else [rows[:10], rows[-2:] * 9])
