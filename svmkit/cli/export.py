@@ -91,7 +91,8 @@ def command(
     header = render(plan, name)
     if target == "c":
         write_file(output, header)
-        next_step = f'Include "{output.name}" and call {name}_predict{"_window" if model.window else ""}.'
+        calls = f"push, then {name}_detect" if model.detector else "predict_window" if model.window else "predict"
+        next_step = f'Include "{output.name}" and call {name}_{calls}.'
     else:
         from svmkit.device.packages import write_package
 

@@ -148,6 +148,9 @@ def read_takes(
     window = schema and schema.window
     rate = window.rate if window else options.rate or recordings.usual_rate(2)
     takes = recordings.takes(data, labelled, LabelIndex(names))
+    if options.window is not None:
+        length = in_samples(options.window, rate, "--window")
+        takes = tuple(part for take in takes for part in take.repeats(length))
     result = Takes(takes, names, data.feature_names, rate, False, data.layout, options, data.y is not None)
     warning = rate_warning(recordings, rate, 2)
     return result.described(table.name, *changes_line(table, roles, Counter()), *warning)

@@ -15,6 +15,7 @@ _LONGEST_CLIP = 3  # a longer recording is a stream already, unless it is all on
 _GAPS = 0.1, 1.5
 _FADES = 0.02, 0.12
 _CALM_SHARE = 0.5  # of the background's pieces: the stillest, which fill the gaps
+_AT_REST = 0.5  # of the clips' usual spread
 _NOISE_DB = -55.0, -15.0  # of the noise that is laid under audio, against its events
 
 
@@ -30,7 +31,9 @@ def as_streams(
     streams = [take for take in takes if not is_clip(take, unit)]
     if not clips:
         return streams
-    calm = _calm_pieces(takes, unit) or [quietest(clip.samples, unit) for clip in clips]
+    calm = _calm_pieces(takes, unit)
+    if not calm or _spread(calm[0]) > _AT_REST * np.median([_spread(clip.samples) for clip in clips]):
+        calm += [quietest(clip.samples, unit) for clip in clips]  # nobody recorded rest, but a board will meet it
     parts: list[Take] = []
     for index in random.permutation(len(clips)):
         parts += [*_gap(calm, unit * (random.uniform(*_GAPS) if parts else LONGEST_WINDOW), random), clips[index]]
@@ -56,6 +59,10 @@ def _calm_pieces(takes: Sequence[Take], length: int) -> list[Array]:
     spreads = np.array([piece.std(axis=0) for piece in pieces])
     order = np.argsort((spreads / (spreads.mean(axis=0) + 1e-30)).sum(axis=1))
     return [pieces[index] for index in order[: max(round(_CALM_SHARE * len(pieces)), 1)]]
+
+
+def _spread(samples: Array) -> float:
+    return float(np.nan_to_num(samples.std(axis=0)).sum())
 
 
 def _gap(calm: list[Array], size: float, random: np.random.Generator) -> Iterator[Take]:

@@ -33,6 +33,14 @@ class Take:
         """So it shows nothing of what comes before and after."""
         return np.array_equal(self.events[:, :2], [[0, len(self.samples)]])
 
+    def repeats(self, length: int) -> list["Take"]:
+        """Events of this length that were saved with nothing between them, or else the take itself."""
+        if not self.is_one_event or length < 2 or len(self.samples) % length or len(self.samples) < 3 * length:
+            return [self]
+        event = np.array([[0, length, self.events[0, 2]]])
+        parts = np.split(self.samples, len(self.samples) // length)
+        return [replace(self, samples=part, events=event, lines=None) for part in parts]
+
     def part(self, start: int, end: int) -> "Take":
         """With the events whose middles lie in it."""
         middles = self.events[:, :2].sum(axis=1) // 2

@@ -184,3 +184,13 @@ def test_a_plain_window_model_says_what_its_accuracy_leaves_out(wand, tmp_path):
     spanning = sum(len(set(labels[start : start + 60])) > 1 for start in range(0, len(labels) - 59, 10))
     assert judged(tmp_path / "m.svmk", wand.log)["n_windows_left_out"] == spanning
     assert f"Left out {spanning} windows" in run("eval", tmp_path / "m.svmk", wand.log).out
+
+
+def test_a_file_for_each_class_with_no_gaps_and_no_rest(wand, tmp_path):
+    X, y = clips(15)
+    for label in *EVENTS, "other":
+        write_log(tmp_path / f"{label}.csv", np.vstack(X[y == label]))
+    assert "give that as --window" in run("train", tmp_path, "--events", "wave,tap", "-o", tmp_path / "m.svmk").err
+    assert run("train", tmp_path, "--events", "wave,tap", "--window", LENGTH, "-o", tmp_path / "m.svmk").status == 0
+    result = judged(tmp_path / "m.svmk", wand.log)
+    assert (result["caught"], result["false_events"]) == (20, 0)

@@ -57,7 +57,7 @@ def _check_enough(data: Takes) -> None:
         if count < N_FOLDS:
             raise SvmkitError(
                 f"there {'is' if count == 1 else 'are'} {counted(count, 'event')} of {shown(name)}: record 20 or so, "
-                "each in a file or labelled stretch of its own"
+                "each in a file or stretch of its own; if a file has several of one length, give that as --window"
             )
     if (rest := data.n_background) < _LEAST_BACKGROUND * data.usual_length:
         found = f"only {duration(rest, data.rate)} of" if rest > 0 else "no"
