@@ -30,6 +30,7 @@ from svmkit.types import Cpu, Progress, no_progress
 
 # One for every fold, so that their scores are on one scale. Varied streams give plenty of labelled rows.
 _LESSON = Lesson("the streams", real_share=0.85, trust_in_labels=0.6)
+_SOUND_NOISE = 0.5  # keeps a few vectors from learning the voices; on movements it only does harm
 
 
 class Limit(NamedTuple):
@@ -68,7 +69,8 @@ def fit_events(
         progress("choosing a threshold", 0.0)
         return _with_detector(full.model, trial.heard(), trial)
     rows, of_rows = trial.rows()
-    search = Search(full.model, rows, of_rows, cpu, options.seed, progress, lesson=_LESSON)
+    lesson = _LESSON._replace(noise=_SOUND_NOISE * data.audio)
+    search = Search(full.model, rows, of_rows, cpu, options.seed, progress, lesson=lesson)
 
     def finished(choose: Callable[[], Plan]) -> EventModel:
         def again(fold: int, teacher: FullModel) -> Model:

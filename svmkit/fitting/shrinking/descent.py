@@ -19,6 +19,7 @@ class Lesson(NamedTuple):
     source: str
     real_share: float  # of each batch; the rest are points that only the full model can label
     trust_in_labels: float  # a real row's target, from the full model's (0) to the true one (1)
+    noise: float = 0.0  # added to every point, in each feature's spreads
 
 
 IMITATION = Lesson("the full model", real_share=0.25, trust_in_labels=0.0)
@@ -65,7 +66,10 @@ def fit(
     for step, batch in enumerate(np.hstack([real, between]), start=1):
         if step % 100 == 1:
             report(step / n_steps)
-        outputs = network.forward(examples.points[batch])
+        points = examples.points[batch]
+        if lesson.noise:
+            points += lesson.noise * random.standard_normal(points.shape, np.float32)
+        outputs = network.forward(points)
         # The slope of the squared error for values, and of the cross-entropy for log-odds.
         errors = (outputs if model.task == "regress" else _probabilities(outputs)) - targets[batch]
         slopes = network.backward(errors / _BATCH)
