@@ -27,6 +27,8 @@ def as_streams(
     `usual` is an event's length and `length` a window's. Windows of any likely length get the same stream.
     """
     unit = max(usual, round(length / LONGEST_WINDOW))
+    # A scrap that a blank line cut off a log is no clip, and its gaps would thin out the false events.
+    takes = [take for take in takes if len(take.events) or len(take.samples) >= unit / 2] or takes
     clips = [take for take in takes if is_clip(take, unit)]
     streams = [take for take in takes if not is_clip(take, unit)]
     if not clips:

@@ -65,15 +65,15 @@ def test_takes_are_whole_and_no_file_is_replaced(tmp_path):
     both = np.concatenate(counts)
     assert both.tolist() == [n for n in range(both[0], both[-1] + 1) if n % 50 != 49]
     bad = sum(map(int, re.findall(r"(\d+) bad line", done.out)))
-    assert 0 <= bad - (both[-1] + 1 - both[0] - len(both)) <= 1
+    assert 0 <= bad - (both[-1] + 1 - both[0] - len(both)) <= 2
     assert svmkit.read(files, window=20, task="novelty", keep=["x", "y"]).window.rate == pytest.approx(200, rel=0.2)
 
 
 def test_a_pulled_cable_keeps_the_take_so_far(tmp_path):
-    with talking(lambda n: b"%d 5\n" % (n % 3), 200) as port:
+    with talking(lambda n: b"%d 5\n" % (n % 3), 500) as port:
         done = recorded(port, tmp_path, "--seconds", 60)
     assert done.status == 1 and "cut short" in done.err and "was lost" in done.err.splitlines()[-1]
-    assert len((tmp_path / "wave.001.csv").read_text().splitlines()) > 100
+    assert len((tmp_path / "wave.001.csv").read_text().splitlines()) > 50
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

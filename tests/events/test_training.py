@@ -194,3 +194,10 @@ def test_a_file_for_each_class_with_no_gaps_and_no_rest(wand, tmp_path):
     assert run("train", tmp_path, "--events", "wave,tap", "--window", LENGTH, "-o", tmp_path / "m.svmk").status == 0
     result = judged(tmp_path / "m.svmk", wand.log)
     assert (result["caught"], result["false_events"]) == (20, 0)
+
+
+def test_a_blank_line_does_not_make_a_log_into_clips(wand, tmp_path):
+    lines = wand.log.read_text().splitlines()
+    (tmp_path / "log.csv").write_text("\n".join([*lines[:4], "", *lines[4:]]))
+    result = judged(wand.file, tmp_path / "log.csv")
+    assert not result["spliced"] and result["n_samples"] == len(lines) - 4 and result["caught"] == 20
