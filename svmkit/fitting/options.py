@@ -77,7 +77,7 @@ class Options:
         self._number("nu", "above 0 and at most 1", lambda x: 0 < x <= 1)
         self._number("false_alarm", "a rate between 0 and 1, such as 0.01", lambda x: 0 < x < 1)
         for name, needed in (("whiten", "pca"), ("cpu", "flash")):
-            if self._given(name) and not self._given(needed):
+            if self.has(name) and not self.has(needed):
                 raise SvmkitError(f"{flag(name)} has no effect without {flag(needed)}: give both, or neither")
         if self.flash is not None:
             parse_size(self.flash)
@@ -105,10 +105,10 @@ class Options:
         }
         for other, names in only_for.items():
             for name in names:
-                if other != task and self._given(name):
+                if other != task and self.has(name):
                     raise SvmkitError(f"{flag(name)} is for --task {other}, but the task is {task}: change one of them")
 
-    def _given(self, name: str) -> bool:
+    def has(self, name: str) -> bool:
         return getattr(self, name) is not None and (name in ("positive", "normal") or getattr(self, name) is not False)
 
     def _choice(self, name: str, *choices: str | None, also: str = "") -> None:

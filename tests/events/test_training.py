@@ -201,3 +201,16 @@ def test_a_blank_line_does_not_make_a_log_into_clips(wand, tmp_path):
     (tmp_path / "log.csv").write_text("\n".join([*lines[:4], "", *lines[4:]]))
     result = judged(wand.file, tmp_path / "log.csv")
     assert not result["spliced"] and result["n_samples"] == len(lines) - 4 and result["caught"] == 20
+
+
+def test_numbers_that_mark_only_a_moment_of_each_event(tmp_path):
+    for name, seed in ("train", 2), ("test", 3):
+        samples, labels = stream(14, seed)
+        starts, marks = np.flatnonzero(labels[1:] != labels[:-1]) + 1, np.full(len(labels), "0")
+        marks[starts + LENGTH // 2] = [{"wave": "1", "tap": "2"}.get(label, "0") for label in labels[starts]]
+        write_log(tmp_path / f"{name}.csv", samples, marks)
+    done = run("train", tmp_path / "train.csv", "--events", "2,1", "--hop", 12, "-o", tmp_path / "m.svmk")
+    assert done.status == 0, done.err
+    result = judged(tmp_path / "m.svmk", tmp_path / "test.csv")
+    assert [own["label"] for own in result["classes"]] == ["2", "1"] and result["events"] == 28
+    assert result["caught"] >= 26 and result["false_events"] <= 2

@@ -137,7 +137,7 @@ def _with_detector(model: Model, heard: list[Heard], trial: Trial) -> EventModel
 
 def _check_options(options: Options) -> None:
     for name in "classes", "positive", "probability", "normal", "false_alarm", "epsilon":
-        if getattr(options, name) not in (None, False):
+        if options.has(name):
             raise SvmkitError(f"{flag(name)} does not go with --events: leave one of them out")
     if options.kernel == "precomputed" or callable(options.kernel) or options.task not in (None, "classify"):
         raise SvmkitError("--events takes no other --task, and no kernel of your own")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,7 +32,8 @@ _MOST_ROUNDS, _TRIAL_ROUNDS, _MOST_READINGS = 12, 4, 10**8
 _JUDGED_ROUNDS = 4  # varied streams steady a choice, though only the plain ones are reported
 _FIRST_LENGTH = {(False, True): 0.8, (False, False): 1.5, (True, True): 0.55, (True, False): 1.1}  # by audio and clips
 _STEP = 1.35  # from one length to the next
-_SHORTEST_SOUND = 0.25  # seconds, for labels that mark only a moment
+# For labels that mark only a moment, the first length in seconds or samples, and how many times longer one may be.
+_SHORTEST_SOUND, _SHORTEST_MOVE, _SHORTEST_SPAN = 0.25, 30, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,16 +115,13 @@ def best_window(data: Takes, groups: Sequence[Sequence[Take]], options: Options,
         return (before - after) / math.sqrt(2 * before + 1)  # the rounds repeat each other's mistakes
 
     length = _first_length(data)
-    best = windows(length)[0]
+    best = first = windows(length)[0]
+    longest = max(LONGEST_WINDOW * data.usual_length, _SHORTEST_SPAN * _shortest(data))
     for step in (_STEP, 1 / _STEP) if given.window is None else ():
-        start = best
-        while (
-            length * step <= max(LONGEST_WINDOW * data.usual_length, length)
-            and gain(windows(length * step)[0], best) > 1
-        ):
-            length *= step
-            best = windows(length)[0]
-        if best is not start:
+        with suppress(SvmkitError):  # a length that the user's hop or features do not allow
+            while length * step <= longest and gain(window := windows(length * step)[0], best) > 1:
+                length, best = length * step, window
+        if best is not first:
             break
     for window in windows(length)[1:]:
         best = window if gain(window, best) > 1 else best
@@ -135,8 +134,11 @@ def _first_length(data: Takes) -> float:
     if data.options.window is not None:
         return in_samples(data.options.window, data.rate, "--window")
     clips = 2 * sum(take.is_one_event for take in data.takes) > len(data.events)
-    least = _SHORTEST_SOUND * (data.rate or 0) * data.audio
-    return max(_FIRST_LENGTH[data.audio, clips] * data.usual_length, least)
+    return max(_FIRST_LENGTH[data.audio, clips] * data.usual_length, _shortest(data))
+
+
+def _shortest(data: Takes) -> float:
+    return _SHORTEST_SOUND * data.rate if data.audio and data.rate else _SHORTEST_MOVE
 
 
 def _windows(levels: Window, length: int, data: Takes) -> list[Window]:
