@@ -10,6 +10,7 @@ import numpy as np
 from svmkit.codegen.cost import Cost, outline_cost
 from svmkit.codegen.plan.outline import Outline
 from svmkit.data.dataset import Dataset
+from svmkit.errors import SvmkitError
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import make_problem
 from svmkit.fitting.search import search
@@ -86,9 +87,13 @@ def affordable(windows: Sequence[Window], n_classes: int, options: Options, *, d
         n = len(window.feature_names)
         outline = Outline("int8", "rbf", rule, n, n, n_scores, n_classes, novelty=False, clips=False, detects=detects)
         outline = replace(outline, n_vectors=_FEWEST_VECTORS, n_coefficients=_FEWEST_VECTORS * n_scores)
-        cost = outline_cost(outline, window, cpu)
-        return replace(cost, fits=cost.fits and cost.ram <= ram)
+        return outline_cost(outline, window, cpu)
 
     costs = {window: least(window) for window in windows}
-    fitting = [window for window, cost in costs.items() if cost.fits and cost.most_flash <= budget]
-    return fitting or [min(costs, key=lambda window: (not costs[window].fits, costs[window].most_flash))]
+    fitting = [window for window, cost in costs.items() if cost.fits and cost.ram <= ram and cost.most_flash <= budget]
+    if detects and CORES[cpu].ram and (needed := min(cost.ram for cost in costs.values())) > CORES[cpu].ram:
+        raise SvmkitError(
+            f"these windows need {needed:,} bytes of RAM, and the {cpu} has {CORES[cpu].ram:,}: give a shorter "
+            "--window, a longer --hop, fewer --features or axes, or another --cpu"
+        )
+    return fitting or [min(costs, key=lambda own: (not costs[own].fits, costs[own].ram > ram, costs[own].most_flash))]

@@ -74,8 +74,11 @@ def for_events(length: int, rate: float | None, audio: bool) -> list[tuple[int, 
     length = max(round((length / step - 1) / 2), 4) * 2 * step + step
     hop = step * max(min(round((rate or 8000) / _WINDOWS_A_SECOND / step), length // step // 4), 2)
     words = f"emphasis,frame:{frame},block:{block},mel:{bands}"
+    short = max(min(frame, 64), step // 64)
+    lean = f"emphasis,frame:{short},block:{step // short},mel:{min(bands, 12)}"
     stretches = min((length // step) // 2, 12)
     return [
         (length, hop, f"{words},cepstra:{min(bands, 10)},contour:{stretches},floor,aligned"),
         (length, hop, f"{words},cepstra:{min(bands, 10)},power,contour:{stretches},floor,aligned"),
+        (length, hop, f"{lean},cepstra:6,contour:{stretches},floor,aligned"),  # for a chip with no room for those
     ]

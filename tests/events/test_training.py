@@ -17,6 +17,7 @@ from svmkit.fitting.events.groups import grouped
 from tests.events.gestures import EVENTS, LENGTH, clips, stream, write_log
 from tests.support import require_tools, run
 
+UNO = "--flash", "20k", "--cpu", "atmega328p"
 QUICK = "--window", "50", "--hop", "5", "--features", "segments:5"
 
 
@@ -155,6 +156,8 @@ def test_sounds_with_audacity_labels(tmp_path):
     assert done.status == 0, done.err
     result = judged(tmp_path / "m.svmk", tmp_path / "test.wav")
     assert (result["events"], result["caught"], result["false_events"]) == (20, 20, 0)
+    assert run("train", tmp_path / "train.wav", "--events", "up", *UNO, "-o", tmp_path / "m.svmk").status == 0
+    assert cost(make_plan(svmkit.load(tmp_path / "m.svmk"))).fits
 
 
 @pytest.mark.parametrize(
@@ -170,6 +173,11 @@ def test_sounds_with_audacity_labels(tmp_path):
         (["*"], ["--events", "tap", "--task", "novelty"], "no other --task"),
         (["*"], ["--events", "tap", "--window", "50", "--hop", "40"], "between two windows"),
         (["*"], ["--events", "tap", *QUICK, "--flash", "1k"], "the smallest budget that works"),
+        (
+            ["*"],
+            ["--events", "tap", "--features", "segments:40", "--window", "400", *UNO],
+            "bytes of RAM, and the atmega",
+        ),
     ],
 )
 def test_mistakes(files, options, words, wand, tmp_path):

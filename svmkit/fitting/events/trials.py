@@ -123,7 +123,7 @@ def best_window(data: Takes, groups: Sequence[Sequence[Take]], options: Options,
                 length, best = length * step, window
         if best is not first:
             break
-    for window in windows(length)[1:]:
+    for window in windows(length)[1 : 2 if data.audio else None]:  # a sound's last recipe is only for want of room
         best = window if gain(window, best) > 1 else best
     if given.hop is None and gain(slower := best.with_hop(2 * best.hop), best) > 1:
         best = affordable([slower, best], len(data.event_names) + 1, options, detects=True)[0]
