@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from numbers import Real
 from typing import Literal, get_args
 
 from svmkit.errors import SvmkitError
@@ -15,6 +16,8 @@ class Core:
     gcc_flags: str = ""
     zig_flags: str = ""
     unicorn_model: str = ""
+    timings: str = ""  # in device/timing.py
+    mhz: float = 0  # a usual clock, for want of --mhz
     has_fpu: bool = False
     short_lanes: bool = False  # fixed-point headers keep their weights in 16 bits here
     flash: int = 0  # bytes; 0 where the name is a core that comes in chips of many sizes
@@ -45,6 +48,17 @@ CORES = {
             "-mthumb -mcpu=cortex-m0plus",
             "-target thumb-freestanding-eabi -mcpu=cortex_m0plus",
             "UC_CPU_ARM_CORTEX_M0",
+            "m0plus",
+            48,
+        ),
+        Core(
+            "cortex-m3",
+            "arm",
+            "-mthumb -mcpu=cortex-m3",
+            "-target thumb-freestanding-eabi -mcpu=cortex_m3",
+            "UC_CPU_ARM_CORTEX_M3",
+            "m3",
+            72,
         ),
         Core(
             "cortex-m4f",
@@ -52,6 +66,19 @@ CORES = {
             "-mthumb -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16",
             "-target thumb-freestanding-eabihf -mcpu=cortex_m4+vfp4d16sp",
             "UC_CPU_ARM_CORTEX_M4",
+            "m4",
+            64,
+            has_fpu=True,
+            short_lanes=True,
+        ),
+        Core(
+            "cortex-m33",
+            "arm",
+            "-mthumb -mcpu=cortex-m33 -mfloat-abi=hard -mfpu=fpv5-sp-d16",
+            "-target thumb-freestanding-eabihf -mcpu=cortex_m33+dsp+fp_armv8d16sp",
+            "UC_CPU_ARM_CORTEX_M33",
+            "m4",  # Arm publishes none for this core
+            64,
             has_fpu=True,
             short_lanes=True,
         ),
@@ -61,13 +88,16 @@ CORES = {
             "-march=rv32imc -mabi=ilp32 -ffreestanding -nostdlib",  # Debian's compiler comes with no C library
             "-target riscv32-freestanding-none -mcpu=generic_rv32+m+c",
             "UC_CPU_RISCV32_SIFIVE_E31",
+            "hazard3",
+            150,
         ),
-        Core("atmega328p", "avr", "-mmcu=atmega328p", short_lanes=True, flash=32768, ram=2048, eeprom=1024),
-        Core("atmega2560", "avr", "-mmcu=atmega2560", short_lanes=True, flash=262144, ram=8192, eeprom=4096),
+        Core("atmega328p", "avr", "-mmcu=atmega328p", mhz=16, short_lanes=True, flash=32768, ram=2048, eeprom=1024),
+        Core("atmega2560", "avr", "-mmcu=atmega2560", mhz=16, short_lanes=True, flash=262144, ram=8192, eeprom=4096),
     )
 }
 CHIPS = tuple(name for name, core in CORES.items() if core.family != "host")
 DEFAULT_CHIP = "cortex-m0plus"
+_SLOWEST_MHZ, _FASTEST_MHZ = 0.01, 5000  # a larger number was surely meant as kilohertz or hertz
 
 BOARDS = {
     board.name: board
@@ -105,6 +135,17 @@ def find_core(cpu: Cpu) -> Core:
 def check_chip(cpu: Cpu) -> None:
     if cpu not in CHIPS:
         raise SvmkitError(f"flash cannot be counted for {cpu!r}: give --cpu one of {', '.join(CHIPS)}")
+
+
+def clock_of(cpu: Cpu, mhz: float | None) -> float:
+    """In MHz; 0 for the host."""
+    if mhz is None:
+        return find_core(cpu).mhz
+    if cpu == "host":
+        raise SvmkitError("--mhz turns a chip's cycles into time: name its core with --cpu")
+    if not (isinstance(mhz, Real) and _SLOWEST_MHZ <= mhz <= _FASTEST_MHZ):
+        raise SvmkitError(f"--mhz is the clock in megahertz, such as 48, not {mhz!r:.40}")
+    return float(mhz)
 
 
 def parse_size(size: int | str) -> int:

@@ -28,6 +28,12 @@ def one_of(choices: Collection[str]) -> Callable[[str | None], str | None]:
     return check
 
 
+Clock = Annotated[
+    float | None,
+    value(
+        "MHZ", "The chip's clock. Default: the one that the model remembers, else a usual one for the core.", "--mhz"
+    ),
+]
 Chip = Annotated[
     str | None,
     Option(

@@ -35,9 +35,15 @@ _LINES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "ram": ("RAM with stack, bytes", "{:,}".format),
     "instructions": ("instructions per prediction", "{:,.0f}".format),
     "cycles": ("cycles per prediction", "{:,.0f}".format),
-    "counted_rows": ("rows counted for that mean", str),
-    "microseconds": ("microseconds per prediction", "{:,.0f}".format),
-    "worst_microseconds": ("microseconds for the slowest", "{:,}".format),
+    "worst_cycles": ("cycles for the slowest", "{:,}".format),
+    "push_cycles": ("cycles per push", "{:,.0f}".format),
+    "worst_push_cycles": ("cycles for the slowest push", "{:,}".format),
+    "counted_rows": ("rows counted", str),
+    "mhz": ("clock, MHz", "{:g}".format),
+    "microseconds": ("microseconds per prediction", number),
+    "worst_microseconds": ("microseconds for the slowest", number),
+    "worst_push_microseconds": ("microseconds for the slowest push", number),
+    "processor_share": ("share of the processor", percent),
 }
 
 
@@ -56,6 +62,7 @@ def command(
             help="Default: the one that the model remembers, else host.",
         ),
     ] = None,
+    mhz: options.Clock = None,
     port: Annotated[
         str | None, value("PORT", "Check a real board that runs the serial firmware instead.", "--port")
     ] = None,
@@ -79,8 +86,8 @@ def command(
 
     if not 0 <= min_agreement <= 1:
         raise SvmkitError(f"--min-agreement is a share from 0 to 1, such as 0.99, not {min_agreement:g}")
-    if port is not None and cpu:
-        raise SvmkitError("--cpu emulates a core and --port checks a real board: give one of them")
+    if port is not None and (cpu or mhz is not None):
+        raise SvmkitError("--cpu and --mhz emulate a core, and --port checks a real board: give one or the other")
     model = load(model_file)
     read = read_matching if model.detector is None else read_takes
     rows = read(data, schema=model.schema, options=files.reading(), need_label=None)
@@ -94,7 +101,7 @@ def command(
             cpu, precision = cpu or model.cpu or "host", precision or model.precision
             for each in [precision] if precision else get_args(Precision):
                 try:
-                    results.append(verify(model, rows, precision=each, cpu=cpu, progress=progress))
+                    results.append(verify(model, rows, precision=each, cpu=cpu, mhz=mhz, progress=progress))
                 except (TooLarge, DoesNotFit) as error:
                     left_out[each] = str(error)
     if not results:
@@ -109,6 +116,8 @@ def command(
         say(*(f"Left out: in {each}, {reason}." for each, reason in left_out.items()))
         if cpu == "host":
             say("For flash, RAM and speed, name a core with --cpu.")
+        elif cpu is not None and CORES[cpu].timings:
+            say("Cycles are from published timings, and leave out flash wait states and interrupts.")
     if faults:
         raise SvmkitError("; ".join(faults))
 

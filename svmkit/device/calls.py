@@ -1,6 +1,7 @@
 """A header's functions: what each takes and gives. Rigs, packages and the serial link learn it from here alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,11 +15,13 @@ WIRE_TYPES = {"float": "<f4", "int": "<i4", "int32_t": "<i4", "int16_t": "<i2"}
 
 @dataclass(frozen=True)
 class Stream:
-    """The other way to call `NAME_predict_window`: `NAME_push` for each sample, then `NAME_predict_stream`."""
+    """`NAME_push` for each sample, and `NAME_predict_stream` for the window that they finish."""
 
     name: str
     n_axes: int
+    hop: int
     detects: bool = False  # it calls `NAME_detect` for each window instead, and gives a checksum of the answers
+    suffix: str = ""  # or `_fixed`
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Calls:
-    predict_input: Call  # what firmware calls on its readings: `predict`, or for a window model `_predict_window`
+    predict_input: Call  # what firmware calls on its readings: `predict`, or for a window model the stream
     predict: Call
     scores: Call
     in_range: Call
@@ -71,9 +74,9 @@ class Calls:
         size, regress = model.n_features, model.task == "regress"
         predict = predict_input = Call(f"{name}_predict", "float", size, "float" if regress else "int")
         if model.window is not None:
-            stream = Stream(name, len(model.window.axes))
+            stream = Stream(name, len(model.window.axes), model.window.hop)
             n_inputs = model.window.length * stream.n_axes
-            predict_input = Call(f"{name}_predict_window", "float", n_inputs, predict.gives, stream=stream)
+            predict_input = Call(f"{name}_predict_stream", "float", n_inputs, predict.gives, stream=stream)
         return cls(
             predict_input,
             predict,
@@ -88,5 +91,19 @@ class Calls:
 
 
 def detect_call(window: Window, n_samples: int) -> Call:
-    stream = Stream("model", len(window.axes), detects=True)
+    stream = Stream("model", len(window.axes), window.hop, detects=True)
     return Call("model_detect", "float", n_samples * stream.n_axes, "int32_t", stream=stream)
+
+
+def window_call(stream: Call) -> Call:
+    """The same samples, all at once."""
+    return replace(stream, function=stream.function.replace("_predict_stream", "_predict_window"), stream=None)
+
+
+class Work(NamedTuple):
+    """What one row took. For a stream that is its last prediction, with the pushes apart."""
+
+    cycles: int
+    instructions: int | None = None
+    push_cycles: float | None = None  # the mean over the last hop, by when a stream has settled
+    worst_push_cycles: int | None = None

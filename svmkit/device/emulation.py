@@ -1,11 +1,12 @@
 """Calling one function on an Arm or RISC-V core in Unicorn."""
 
-from collections import Counter
+import numpy as np
 
 from svmkit.device.calls import Call
 from svmkit.device.image import Image
 from svmkit.errors import SvmkitError, needs_extra
 from svmkit.targets import Core
+from svmkit.types import Array
 
 with needs_extra("device", "emulating Arm and RISC-V"):
     import unicorn
@@ -65,26 +66,19 @@ class Emulator:
         stack = self._cpu.mem_read(self._stack, self._input - self._stack)
         return -(-len(stack.lstrip(_PAINT)) // 4) * 4
 
-    def count_instructions(self, row: bytes) -> int:
-        """Exact, from how often each straight run of instructions is entered."""
-        visits: Counter[tuple[int, int]] = Counter()
+    def trace(self, row: bytes) -> tuple[Array, Array]:
+        """Where each straight run of instructions that a call goes through starts, and its size in bytes."""
+        blocks: list[int] = []
+        note = blocks.append
 
         def visit(cpu: object, address: int, size: int, _: object) -> None:
-            visits[address, size] += 1
+            note(address << 16 | size)
 
         hook = self._cpu.hook_add(unicorn.UC_HOOK_BLOCK, visit, begin=0, end=len(self._image.flash))
         self._cpu.ctl_remove_cache(0, len(self._image.flash))  # code translated earlier would not call the hook
         self.call(row)
         self._cpu.hook_del(hook)
-        return sum(times * self._block_length(*block) for block, times in visits.items())
-
-    def _block_length(self, address: int, size: int) -> int:
-        flash, end, count = self._image.flash, address + size, 0
-        while address < end:
-            wide = flash[address + 1] >= 0xE8 if self._thumb else flash[address] & 3 == 3
-            address += 4 if wide else 2
-            count += 1
-        return count
+        return np.divmod(np.array(blocks), 2**16)
 
 
 def _pages(size: int) -> int:

@@ -54,7 +54,7 @@ def on_a_core(
     places = [(own.take, end + window.hop) for own in heard for end in own.detections[:, 0].tolist()]
     places = places[:: len(places) // _EXCERPTS + 1] or [(heard[0].take, size)]
     excerpts = [padded(take.samples[max(end - size, 0) : end], size) for take, end in places]
-    run = rig.run(header, detect_call(window, size), np.array(excerpts), cpu, count=0, progress=progress)
+    run = rig.run(header, detect_call(window, size), np.array(excerpts), cpu, progress=progress)
     wanted = listen(plan.model, [Take("", excerpt, NO_EVENTS) for excerpt in excerpts], plan)
     return run, run.values == [_checksum(window.ends(size), own.detections) for own in wanted]
 

@@ -17,6 +17,7 @@ class Image:
     variables: bytes  # those first values, which start-up code copies to the start of RAM
     static_ram: int
     entry: int
+    functions: dict[str, range]  # the addresses of each
 
 
 @contextmanager
@@ -49,7 +50,13 @@ def read_elf(path: Path) -> Image:
                 flash += bytes(segment["p_paddr"] - len(flash)) + segment.data()
         data, zeros = (elf.get_section_by_name(name) for name in (".data", ".bss"))
         variables = data.data() if data else b""
-        return Image(bytes(flash), variables, len(variables) + (zeros["sh_size"] if zeros else 0), elf["e_entry"])
+        functions = {
+            symbol.name: range(symbol["st_value"] & ~1, (symbol["st_value"] & ~1) + symbol["st_size"])
+            for symbol in elf.get_section_by_name(".symtab").iter_symbols()
+            if symbol["st_info"]["type"] == "STT_FUNC"
+        }
+        static_ram = len(variables) + (zeros["sh_size"] if zeros else 0)
+        return Image(bytes(flash), variables, static_ram, elf["e_entry"], functions)
 
 
 def intel_hex(content: bytes, start: int = 0) -> str:

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from svmkit.device.calls import Call
+from svmkit.device.calls import Call, Work
 from svmkit.device.image import Image, read_elf
 from svmkit.device.memory import stack_bound
 from svmkit.device.simulation import Simulator
@@ -22,7 +22,7 @@ from svmkit.errors import SvmkitError
 from svmkit.targets import find_core
 from svmkit.types import Array, Cpu, Progress, no_progress
 
-COUNTED_ROWS = 32
+COUNTED_ROWS = 128
 _COUNTED_INSTRUCTIONS = 5_000_000  # counting is far slower than running, so slow functions get fewer rows
 _BATCH_ROWS = 64
 _LONGEST_IN_FLOATS = 2048  # readings; an AVR holds its windows in flash, so audio goes there as 16-bit counts
@@ -38,8 +38,19 @@ class Run:
     flash: int | None = None
     stack: int | None = None
     ram: int | None = None  # the stack and any variables, without the caller's input and output
-    cost: float | None = None  # mean instructions a call; cycles on AVR
-    counted_rows: int = 0
+    work: tuple[Work, ...] = ()  # for each row that was counted
+
+    @property
+    def cost(self) -> float | None:
+        """Mean instructions a call; cycles on AVR."""
+        return self.mean("instructions") or self.mean("cycles")
+
+    def mean(self, figure: str) -> float | None:
+        values = [getattr(own, figure) for own in self.work]
+        return float(np.mean(values)) if values and None not in values else None
+
+    def worst(self, figure: str) -> int | None:
+        return None if self.mean(figure) is None else int(max(getattr(own, figure) for own in self.work))
 
 
 def run(
@@ -64,10 +75,9 @@ def run(
             return _run_on_host(build, rows)
         runner = _run_on_avr if build.compiler.core.family == "avr" else _run_in_unicorn
         image = build.link_alone()
-        results, stack, costs = runner(build, image, rows, sample, progress)
-    cost = float(np.mean(costs)) if costs else None
+        results, stack, work = runner(build, image, rows, sample, progress)
     ram = stack + image.static_ram
-    return Run(call.decode(results), build.compiler.name, len(image.flash), stack, ram, cost, len(costs))
+    return Run(call.decode(results), build.compiler.name, len(image.flash), stack, ram, tuple(work))
 
 
 def flash_bytes(header: str, call: Call, cpu: Cpu, *, flags: Sequence[str] = ("-Os",)) -> int:
@@ -94,8 +104,10 @@ class _Build:
         return self.folder / output
 
     def link_alone(self) -> Image:
-        layout = () if self.compiler.core.family == "avr" else ("-T", self.write("function.ld"))
-        return read_elf(self.link("alone.elf", *layout, "-Wl,--gc-sections,-e,rig_call", *self.compiler.bare_link))
+        avr = self.compiler.core.family == "avr"
+        layout = () if avr else ("-T", self.write("function.ld"))
+        roots = "-e,rig_answer,-u,rig_push,-u,rig_reset" if avr and self.call.stream else "-e,rig_call"
+        return read_elf(self.link("alone.elf", *layout, f"-Wl,--gc-sections,{roots}", *self.compiler.bare_link))
 
 
 @contextmanager
@@ -120,8 +132,9 @@ def _run_on_host(build: _Build, rows: Array) -> Run:
 
 def _run_in_unicorn(
     build: _Build, image: Image, rows: Array, sample: Array, progress: Progress
-) -> tuple[bytes, int, list[int]]:
+) -> tuple[bytes, int, list[Work]]:
     from svmkit.device.emulation import Emulator
+    from svmkit.device.timing import Clock
 
     def emulate(batch: Array) -> tuple[bytes, int]:
         emulator = Emulator(core, image, build.call)
@@ -129,16 +142,31 @@ def _run_in_unicorn(
 
     core = build.compiler.core
     results, stacks = zip(*in_batches(emulate, rows, _BATCH_ROWS, core, progress), strict=True)
-    emulator = Emulator(core, image, build.call)
-    costs: list[int] = []
-    while len(costs) < len(sample) and sum(costs) < _COUNTED_INSTRUCTIONS:
-        costs.append(emulator.count_instructions(rows[sample[len(costs)]].tobytes()))
-    return b"".join(results), max(stacks), costs
+    emulator, clock, work, counted = Emulator(core, image, build.call), Clock(core, image.flash), [], 0
+    for row in rows[sample]:
+        starts, sizes = emulator.trace(row.tobytes())
+        instructions, cycles = clock.count(starts, sizes)
+        work.append(_work(build.call, image, starts, instructions, cycles))
+        if (counted := counted + instructions.sum()) >= _COUNTED_INSTRUCTIONS:
+            break
+    return b"".join(results), max(stacks), work
+
+
+def _work(call: Call, image: Image, starts: Array, instructions: Array, cycles: Array) -> Work:
+    if call.stream is None:
+        return Work(int(cycles.sum()), int(instructions.sum()))
+    # Each call that the rig's loop makes is a stretch of the trace that lies outside that loop.
+    loop = image.functions["rig_call"]
+    edges = np.flatnonzero(np.diff((starts < loop.start) | (starts >= loop.stop))) + 1
+    entries, cycles, instructions = starts[edges], np.add.reduceat(cycles, edges), np.add.reduceat(instructions, edges)
+    pushes = cycles[entries == image.functions["rig_push"].start]
+    last = np.flatnonzero(entries == image.functions["rig_answer"].start)[-1]
+    return Work(int(cycles[last]), int(instructions[last]), float(pushes[-call.stream.hop :].mean()), int(pushes.max()))
 
 
 def _run_on_avr(
     build: _Build, image: Image, rows: Array, sample: Array, progress: Progress
-) -> tuple[bytes, int, list[int]]:
+) -> tuple[bytes, int, list[Work]]:
     core = build.compiler.core
     if len(image.flash) > core.flash:
         raise TooLarge(core.name, f"it needs {len(image.flash):,} bytes of flash, of {core.flash:,}")
@@ -148,5 +176,5 @@ def _run_on_avr(
         raise TooLarge(core.name, f"with one input it needs about {ram:,} bytes of RAM, of {core.ram:,}")
     simulator = Simulator(core, firmware, build.call, build.folder)
     done = simulator.run(rows, progress)
-    costs = simulator.count_cycles(rows[sample], done.ticks[sample]) if len(sample) else []
-    return done.results, done.stack, costs
+    work = simulator.count(rows[sample], done.rows[sample]) if len(sample) else []
+    return done.rows["results"].tobytes(), done.stack, work

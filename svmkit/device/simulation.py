@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from svmkit.device.calls import Call
+from svmkit.device.calls import Call, Work
 from svmkit.device.image import Image, intel_hex
 from svmkit.device.tools import TooLarge, complaint, find_tool, in_batches, run_tool
 from svmkit.errors import SvmkitError
@@ -27,8 +27,7 @@ _TIMER_READ = 4  # cycles that reading the timer adds
 
 @dataclass(frozen=True)
 class Simulated:
-    results: bytes
-    ticks: Array  # of a 16-bit timer, per row
+    rows: Array  # records of each row's results and its timer's ticks
     stack: int
 
 
@@ -50,16 +49,21 @@ class Simulator:
         if len(self.image.flash) > self.core.flash or step < 1:
             raise TooLarge(self.core.name, f"{self.core.flash:,} bytes of flash leave no room for a program to call it")
         parts = in_batches(lambda batch: self._batch(batch, clock), rows, step, self.core, progress)
-        ticks = np.concatenate([part.ticks for part in parts])
-        return Simulated(b"".join(part.results for part in parts), ticks, max(part.stack for part in parts))
+        return Simulated(np.concatenate([part.rows for part in parts]), max(part.stack for part in parts))
 
-    def count_cycles(self, rows: Array, ticks: Array) -> list[int]:
-        """Exact. `ticks` are the cycles modulo 65,536, and a second run on a slow clock says how often they wrapped."""
-        slow_ticks = self.run(rows, no_progress, _EVERY_1024TH).ticks
+    def count(self, rows: Array, records: Array) -> list[Work]:
+        """Exact. `records` hold the cycles modulo 65,536, and a run on a slow clock says how often they wrapped."""
+        ticks, slow_ticks = records["ticks"].astype(int), self.run(rows, no_progress, _EVERY_1024TH).rows["ticks"]
         if slow_ticks.max() == 0xFFFF:
             return []  # over 67 million cycles, where the slow clock wraps too
-        wraps = np.round((1024 * slow_ticks - ticks) / 65536)
-        return [int(cycles) for cycles in ticks + 65536 * wraps - _TIMER_READ]
+        cycles = ticks + 65536 * np.round((1024 * slow_ticks.astype(int) - ticks) / 65536) - _TIMER_READ
+        if self.call.stream is None or records["worst_push"].max() == 0xFFFF:
+            return [Work(int(own)) for own in cycles]
+        means = records["push_total"] / min(self.call.stream.hop, self.call.n_inputs // self.call.n_held)
+        return [
+            Work(int(own), None, float(mean) - _TIMER_READ, int(worst) - _TIMER_READ)
+            for own, mean, worst in zip(cycles, means, records["worst_push"], strict=True)
+        ]
 
     def _preamble(self, n_rows: int, clock: int) -> bytes:
         return bytes([n_rows, clock]).ljust(self.core.eeprom if self.call.stream else 0)
@@ -72,13 +76,13 @@ class Simulator:
         command = [find_tool("simavr"), "-m", self.core.name, "-f", "16000000", name]
         output = run_tool(command, self.folder, _BATCH_SECONDS).stdout
         answer = bytes.fromhex("".join(re.findall(r"<([0-9a-f]*)>", output)))
-        width = 4 * self.call.n_results + 2
-        if len(answer) != len(rows) * width + 4:
+        pushes = [("push_total", "<u4"), ("worst_push", "<u2")] * bool(self.call.stream)
+        record = np.dtype([("results", "<u4", (self.call.n_results,)), ("ticks", "<u2"), *pushes])
+        if len(answer) != len(rows) * record.itemsize + 4:
             raise SvmkitError(
                 f"{self.call.function} did not finish on the simulated {self.core.name}: {complaint(output)}"
             )
         stack, untouched = np.frombuffer(answer[-4:], "<u2")
         if not untouched:
             raise TooLarge(self.core.name, f"its stack overflows {self.core.ram:,} bytes of RAM")
-        table = np.frombuffer(answer[:-4], np.uint8).reshape(len(rows), width)
-        return Simulated(table[:, :-2].tobytes(), table[:, -2:].astype(int) @ [1, 256], int(stack))
+        return Simulated(np.frombuffer(answer[:-4], record), int(stack))

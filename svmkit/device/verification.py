@@ -14,14 +14,14 @@ from svmkit.data.dataset import rows_for
 from svmkit.data.listening import listen, streams_to_judge
 from svmkit.data.takes import Takes
 from svmkit.device import events, rig
-from svmkit.device.calls import Call, Calls
+from svmkit.device.calls import Call, Calls, window_call
 from svmkit.device.link import connect
 from svmkit.device.memory import check_tables_fit
 from svmkit.device.tools import TooLarge
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
 from svmkit.scoring import accuracy, match_events, rmse
-from svmkit.targets import find_core
+from svmkit.targets import clock_of, find_core
 from svmkit.types import Array, Cpu, Precision, Progress, no_progress
 
 _FIXED_ROWS = 64  # the float calls go through the same integer code, so a sample is enough for its own entry points
@@ -48,10 +48,16 @@ class Verification:
     flash: int | None = None
     ram: int | None = None
     instructions: float | None = None
-    cycles: float | None = None
+    cycles: float | None = None  # for a stream, these are of the prediction that follows a push
+    worst_cycles: int | None = None
+    push_cycles: float | None = None
+    worst_push_cycles: int | None = None
     counted_rows: int | None = None
+    mhz: float | None = None
     microseconds: float | None = None
-    worst_microseconds: int | None = None
+    worst_microseconds: float | None = None
+    worst_push_microseconds: float | None = None
+    processor_share: float | None = None  # that pushing and predicting take, at the model's sample rate
     events: int | None = None  # true ones. These are of whole streams, through the header as compiled for the host
     caught: int | None = None
     false_events: int | None = None
@@ -82,16 +88,17 @@ def verify(
     *,
     precision: Precision | None = None,
     cpu: Cpu | None = None,
+    mhz: float | None = None,
     progress: Progress = no_progress,
 ) -> Verification:
     """Compile the model's header at -Os and run every row on a core: the one that it was shrunk for, else the host.
 
     For a window model, `X` holds raw samples: windows x samples x axes. A model of events takes its recordings too.
     """
-    if isinstance(X, Takes):
-        return _verify_events(model, X, precision, cpu or model.cpu or "host", progress)
     cpu = cpu or model.cpu or "host"
-    core = find_core(cpu)
+    core, mhz = find_core(cpu), clock_of(cpu, model.mhz if mhz is None and cpu == model.cpu else mhz)
+    if isinstance(X, Takes):
+        return _verify_events(model, X, precision, cpu, mhz, progress)
     inputs, X, y = _checked(model, X, y)
     plan = make_plan(model, model.target(precision, cpu))
     if core.flash:
@@ -116,9 +123,10 @@ def verify(
             (results(calls.predict_fixed, Q), plan.predict_fixed(Q)),
             (results(calls.scores_fixed, Q), plan.scores_fixed(Q)),
         ]
+        if model.window is not None and core.family != "avr":  # whose RAM may not hold a window
+            pairs.append((results(window_call(calls.predict_input), inputs[:_FIXED_ROWS]), run.values[:_FIXED_ROWS]))
         exact = all(np.array_equal(got, wanted.astype(got.dtype)) for got, wanted in pairs if got is not None)
-    figures = _judged(model, run.values, expected_scores, y)
-    figures["cycles" if core.family == "avr" else "instructions"] = run.cost  # simavr models timing; Unicorn does not
+    figures = _judged(model, run.values, expected_scores, y) | _times(model, run, mhz)
     return Verification(
         plan.precision,
         **figures,
@@ -130,16 +138,28 @@ def verify(
         compiler=run.compiler,
         flash=run.flash,
         ram=run.ram,
-        counted_rows=run.counted_rows or None,
     )
 
 
+def _times(model: Model, run: rig.Run, mhz: float) -> dict[str, Any]:
+    if not run.work:
+        return {}
+    figures: dict[str, Any] = {name: run.mean(name) for name in ("instructions", "cycles", "push_cycles")}
+    figures |= {"worst_cycles": run.worst("cycles"), "worst_push_cycles": run.worst("worst_push_cycles")}
+    for name in "cycles", "worst_cycles", "worst_push_cycles":
+        figures[name.replace("cycles", "microseconds")] = figures[name] and figures[name] / mhz
+    if (window := model.window) and window.rate and figures["push_cycles"]:
+        a_second = window.rate * (figures["push_cycles"] + figures["cycles"] / window.hop)
+        figures["processor_share"] = a_second / (1e6 * mhz)
+    return figures | {"counted_rows": len(run.work), "mhz": mhz}
+
+
 def _verify_events(
-    model: Model, data: Takes, precision: Precision | None, cpu: Cpu, progress: Progress
+    model: Model, data: Takes, precision: Precision | None, cpu: Cpu, mhz: float, progress: Progress
 ) -> Verification:
     window, takes = model.window, streams_to_judge(model, data)
     assert window is not None
-    result = verify(model, _some_windows(model, data), precision=precision, cpu=cpu, progress=progress)
+    result = verify(model, _some_windows(model, data), precision=precision, cpu=cpu, mhz=mhz or None, progress=progress)
     plan = make_plan(model, model.target(precision, cpu))
     header, reference = render(plan, "model"), listen(model, takes, plan)
     found, wanted = events.on_the_host(header, window, takes), [own.detections for own in listen(model, takes)]
@@ -159,7 +179,8 @@ def _verify_events(
     if cpu != "host":
         run, agreed = events.on_a_core(header, plan, reference, cpu, progress)
         sizes = max(result.flash or 0, run.flash or 0), max(result.ram or 0, run.ram or 0)
-        result, same = replace(result, excerpts=len(agreed), flash=sizes[0], ram=sizes[1]), [*same, *agreed]
+        result = replace(result, excerpts=len(agreed), flash=sizes[0], ram=sizes[1], **_times(model, run, mhz))
+        same += list(agreed)
         if not isinstance(plan, FixedPlan):
             result = replace(result, event_agreement=min(result.event_agreement or 0, float(agreed.mean())))
     return replace(result, matches_reference=result.matches_reference and all(same))

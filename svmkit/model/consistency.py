@@ -26,6 +26,7 @@ def check_model(model: Parts) -> None:
             raise ValueError(f"wrong {part}")
 
     require("rule", model.rule in _RULES[model.task], {"sign": k == 2, "value": k == 0}.get(model.rule, k >= 2))
+    require("clock", model.mhz is None or model.mhz > 0)
     require("classes", model.classes.shape == (k,))
     require("record", model.record.formulation in (None, *FORMULATIONS[model.task]))
     require("record", len(model.record.class_weights) in (0, k))

@@ -88,5 +88,6 @@ DESCRIPTION = Part(
         ),
         "precision?": get_args(Precision),
         "cpu?": tuple(CORES),
+        "mhz?": float,
     },
 )

@@ -56,6 +56,7 @@ class Parts:
     detector: Detector | None = None  # set if it finds events in a stream
     precision: Precision | None = None  # what a shrunk model was sized for
     cpu: Cpu | None = None
+    mhz: float | None = None
 
     @property
     def n_features(self) -> int:

@@ -70,19 +70,20 @@ def test_flash_is_the_function_and_its_table_alone(cpu):
     assert rig.flash_bytes(HEADER.replace("TABLE", "5000"), LOOK_UP, cpu) == done.flash
 
 
-@pytest.mark.parametrize("cpu", ["cortex-m0plus", "cortex-m4f", "rv32imc"])
+@pytest.mark.parametrize("cpu", [cpu for cpu, core in CORES.items() if core.timings])
 def test_counting_blocks_equals_counting_each_instruction(cpu, monkeypatch):
+    steps, trace = [], emulation.Emulator.trace
+
     def step_by_step(emulator, row):
-        steps = []
-        emulator._cpu.hook_add(unicorn.UC_HOOK_CODE, lambda cpu, address, size, _: steps.append((address, size)))
+        hook = emulator._cpu.hook_add(unicorn.UC_HOOK_CODE, lambda *_: steps.append(1))
         emulator._cpu.ctl_flush_tb()
         emulator.call(row)
-        return len(steps)
+        emulator._cpu.hook_del(hook)
+        return trace(emulator, row)
 
-    rows = -abs(ROWS[:1])  # a step hook misses conditional instructions that are skipped, and these rows skip none
-    by_blocks = run(TOTAL, rows, cpu).cost
-    monkeypatch.setattr(emulation.Emulator, "count_instructions", step_by_step)
-    assert by_blocks == run(TOTAL, rows, cpu).cost > 500
+    monkeypatch.setattr(emulation.Emulator, "trace", step_by_step)
+    # A step hook misses conditional instructions that are skipped, and these rows skip none.
+    assert run(HALVE, -abs(ROWS[:1]), cpu).cost == len(steps) > 300
 
 
 @pytest.mark.parametrize(("cycles", "counted"), [(100, True), (65_530, True), (1_000_000, True), (68_000_000, False)])

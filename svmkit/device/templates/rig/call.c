@@ -2,54 +2,45 @@
 #include "header.h"
 #include "call.h"
 
-{% macro push(sample) %}
-{% set name = call.stream.name %}
+{% if call.stream %}
+{% set name, suffix = call.stream.name, call.stream.suffix %}
+static {{ name }}_state state;
 {% if call.stream.detects %}
-if ({{ name }}_push(&state, {{ sample }})) sum = (sum * 31u) + (2u * (uint32_t)({{ name }}_detect(&state) + 1));
-{%- else %}
-(void){{ name }}_push(&state, {{ sample }});
-{%- endif %}
-{% endmacro %}
-{% if call.stream and core.family == "avr" %}
-{% set name = call.stream.name %}
-{{ call.gives }} rig_call(uint32_t window)
-{
-    static {{ name }}_state state;
-    rig_input sample[{{ call.n_held }}];
-{% if call.stream.detects %}
-    uint32_t sum = 0u;
+static uint32_t sum;
 {% endif %}
 
+void rig_reset(void)
+{
     {{ name }}_reset(&state);
-    for (uint{{ 32 if call.n_inputs > 65535 else 16 }}_t left = {{ call.n_inputs // call.n_held }}u; left != 0u; left--) {
-#if FLASHEND > 0xFFFF
-        memcpy_PF(sample, window, sizeof sample);
-#else
-        memcpy_P(sample, (const void *)(uint16_t)window, sizeof sample);
-#endif
-        window += sizeof sample;
-{% if call.takes == "float" %}
-        {{ push("sample") }}
-{% else %}
-        float readings[{{ call.n_held }}];
-        for (uint8_t axis = 0u; axis < {{ call.n_held }}u; axis++) readings[axis] = sample[axis];
-        {{ push("readings") }}
+{% if call.stream.detects %}
+    sum = 0u;
 {% endif %}
-    }
-    return {{ "(int32_t)(sum >> 1)" if call.stream.detects else name ~ "_predict_stream(&state)" }};
 }
-{% elif call.stream and call.stream.detects %}
+
+RIG_APART int rig_push(const rig_sample *sample) { return {{ name }}_push{{ suffix }}(&state, sample); }
+
+RIG_APART {{ call.gives }} rig_answer(void)
+{
+{% if call.stream.detects %}
+    sum = (sum * 31u) + (2u * (uint32_t)({{ name }}_detect{{ suffix }}(&state) + 1));
+    return (int32_t)(sum >> 1);
+{% else %}
+    return {{ name }}_predict_stream{{ suffix }}(&state);
+{% endif %}
+}
+{% if core.family != "avr" %}
+
 {{ call.gives }} rig_call(const rig_input *x)
 {
-    static {{ call.stream.name }}_state state;
-    uint32_t sum = 0u;
+    {{ call.gives }} answer = 0;
 
-    {{ call.stream.name }}_reset(&state);
+    rig_reset();
     for (const rig_input *end = x + RIG_INPUTS; x != end; x += {{ call.n_held }}) {
-        {{ push("x") }}
+        if (rig_push(x)) answer = rig_answer();
     }
-    return (int32_t)(sum >> 1);
+    return answer;
 }
+{% endif %}
 {% elif call.n_outputs %}
 void rig_call(const rig_input *x, rig_result *out) { {{ call.function }}(x, out); }
 {% elif call.n_inputs %}

@@ -6,11 +6,16 @@
 typedef {{ call.takes }} rig_input;
 typedef {{ call.result_type }} rig_result;
 
-{% if call.stream and core.family == "avr" %}
-/* A window may be larger than the chip's RAM, so it is read from this address in flash, a sample at a time. */
-{{ call.gives }} rig_call(uint32_t window);
-#define RIG_CALL(x, out) ((out)[0] = rig_call(x))
-{% elif call.n_outputs %}
+{% if call.stream %}
+/* A stream's two calls stay functions, so that each can be timed. */
+#define RIG_APART __attribute__((noinline))
+typedef {{ "int32_t" if call.stream.suffix else "float" }} rig_sample;
+void rig_reset(void);
+int rig_push(const rig_sample *sample);
+{{ call.gives }} rig_answer(void);
+
+{% endif %}
+{% if call.n_outputs %}
 void rig_call(const rig_input *x, rig_result *out);
 #define RIG_CALL(x, out) rig_call(x, out)
 {% else %}
