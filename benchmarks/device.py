@@ -22,7 +22,7 @@ from svmkit.types import Precision
 TABLES = ["iris", "cancer", "gesture", "digits", "spam", "satimage"]
 CPUS = ["cortex-m0plus", "rv32imc", "cortex-m4f", "atmega328p"]
 PRECISIONS = get_args(Precision)
-SPEED_TARGETS = {"cortex-m0plus": 40, "rv32imc": 40, "cortex-m4f": 3, "atmega328p": 5}
+SPEED_TARGETS = {"cortex-m0plus": 63, "rv32imc": 40, "cortex-m4f": 4, "atmega328p": 12}
 SMALL, FAST, FASTEST = ("-Os",), ("-O2",), ("-O3", "-ffast-math", "-funroll-loops")
 ROWS = 16
 BASELINE_ROWS = 4  # its work hardly depends on the row, and counting millions of instructions is slow
@@ -99,6 +99,10 @@ def least_work(runs):
     return min(run.cost for run in runs)
 
 
+def least_cycles(runs):
+    return min(run.mean("cycles") for run in runs)
+
+
 def cell(runs):
     return f"{min(run.flash for run in runs):,} / {least_work(runs):,.0f}" if runs else "does not fit"
 
@@ -152,6 +156,12 @@ def print_speed_targets(cases, cpus):
             gain = geometric_mean(case.gain(cpu, PRECISIONS) for case in fitting)
             print_target(f"{cpu}, best precision, times less work", gain, SPEED_TARGETS.get(cpu, 5))
     if "cortex-m4f" in cpus:
+        gains = (
+            least_cycles(case.runs["cortex-m4f"]["baseline"])
+            / min(least_cycles(case.runs["cortex-m4f"][precision]) for precision in PRECISIONS)
+            for case in cases
+        )
+        print_target("cortex-m4f, best precision, times fewer cycles", geometric_mean(gains), 4)
         gain = geometric_mean(case.gain("cortex-m4f", ["float"]) for case in cases)
         print_target("cortex-m4f, float, times less work", gain, 2)
 

@@ -20,7 +20,6 @@ from svmkit.device.calls import Calls
 from svmkit.fitting.splits import Splitter
 from svmkit.signals.recipes import candidates
 from svmkit.signals.window import Window
-from svmkit.targets import CHIPS
 
 LENGTH, HELD_OUT = 150, 0.3
 FEATURE_SETS = (
@@ -79,20 +78,24 @@ def print_accuracy(wand, seeds):
     return models[0]
 
 
+CORES = "cortex-m0plus", "cortex-m4f", "rv32imc", "atmega328p"
+
+
 def print_devices(full, small, windows):
-    print_header("Model", "Core", "Agreement, %", "Flash", "RAM", "Instructions (AVR: cycles) a window")
+    print_header("Model", "Core", "Agreement, %", "Flash", "RAM", "Cycles a push", "Cycles a prediction")
     worst = 100
     for name, model, precision, cpus in (
-        ("full", full, "float", CHIPS[:3]),
-        ("full", full, "int16", CHIPS),
-        ("8 kB", small, None, CHIPS),
+        ("full", full, "float", CORES[:3]),
+        ("full", full, "int16", CORES),
+        ("8 kB", small, None, CORES),
     ):
         plan = make_plan(model, precision)
         for cpu in cpus:
             run = rig.run(render(plan), Calls.of(model).predict_input, windows, cpu, count=2)
             agreement = 100 * np.mean(run.values == model.class_indices(windows))
             worst = min(worst, agreement)
-            print_row(f"{name}, {plan.precision}", cpu, f"{agreement:.2f}", run.flash, run.ram, round(run.cost))
+            cycles = round(run.mean("push_cycles")), round(run.mean("cycles"))
+            print_row(f"{name}, {plan.precision}", cpu, f"{agreement:.2f}", run.flash, run.ram, *cycles)
     print_target("Least agreement", worst, 99.5)
 
 

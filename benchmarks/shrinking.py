@@ -1,18 +1,20 @@
 """Accuracy within a flash budget, on test rows, from the compiled header: python -m benchmarks.shrinking DATA_FOLDER"""
 
 import statistics
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 import svmkit
 from benchmarks.common import argument_parser, best_time, load_table, print_header, print_row, print_target
+from svmkit.budget import Budget
 from svmkit.device import rig
 from svmkit.device.calls import Calls
 from svmkit.model.file import to_bytes
 
 NINE = ["digits", "spam", "satimage", "phoneme", "svmguide1", "gesture", "drybean", "bearing", "eeg"]
 BUDGETS = (4096, 16384)
+SEARCHED = {}
 
 
 def measure(model, table):
@@ -56,23 +58,94 @@ def against_full(load, names):
     print(f"Worst fall from 4 kB to 16 kB: {max(large - small for small, large in losses):.2f} points")
 
 
+def searched(table):
+    """What `train --flash` starts from, with one search for every budget."""
+    if table.name not in SEARCHED:
+        SEARCHED[table.name] = svmkit.train(table.X, table.y, task="classify")
+    return SEARCHED[table.name]
+
+
+def print_leads(rows, peers):
+    for column, peer in enumerate(peers, 1):
+        leads = {name: row[0] - row[column] for name, row in rows.items() if row[column] is not None}
+        wins = ", ".join(name for name, lead in leads.items() if lead < 0) or "none"
+        print_target(f"Mean lead over the {peer} (which wins on {wins})", statistics.fmean(leads.values()), 0)
+
+
+def cells_of(results):
+    return [cell for score, size in results for cell in (("-", "-") if score is None else (f"{score:.4g}", size))]
+
+
 def against_peers(load, names):
     from benchmarks.shrinking_peers import best_forest, best_mlp
 
-    searched = cache(lambda name: svmkit.train(load(name).X, load(name).y, task="classify"))
     for budget in BUDGETS:
         print_header(f"{budget // 1024} kB", "svmkit, %", "Bytes", "Forest, %", "Bytes", "MLP, %", "Bytes")
-        accuracies = []
+        accuracies = {}
         for table in map(load, names or NINE):
-            # What `train --flash` does, with one search for both budgets.
-            small = svmkit.shrink(searched(table.name), table.X, table.y, flash=budget)
+            small = svmkit.shrink(searched(table), table.X, table.y, flash=budget)
             results = [on_device(small, table, budget), best_forest(table, budget), best_mlp(table, budget)]
-            accuracies.append([accuracy for accuracy, _ in results])
-            cells = [("-", "-") if accuracy is None else (f"{accuracy:.4g}", size) for accuracy, size in results]
-            print_row(table.name, *(cell for pair in cells for cell in pair))
-        for column, peer in (1, "forest"), (2, "MLP"):
-            leads = [row[0] - row[column] for row in accuracies if row[column] is not None]
-            print_target(f"Mean lead over the {peer}, in points", statistics.fmean(leads), 0)
+            accuracies[table.name] = [accuracy for accuracy, _ in results]
+            print_row(table.name, *cells_of(results))
+        print_leads(accuracies, ["forest", "MLP"])
+
+
+def against_int8(load, names):
+    from benchmarks.shrinking_peers import best_int8_mlp
+
+    for budget in 2048, 4096:
+        print_header(f"{budget // 1024} kB", "svmkit, %", "Bytes", "int8 MLP, %", "Bytes", "svmkit's form")
+        accuracies = {}
+        for table in map(load, names or [*NINE, "letter"]):
+            small = svmkit.shrink(searched(table), table.X, table.y, flash=budget)
+            results = [on_device(small, table, budget), best_int8_mlp(table, Budget.of(flash=budget))]
+            accuracies[table.name] = [accuracy for accuracy, _ in results]
+            print_row(table.name, *cells_of(results), form_of(small))
+        print_leads(accuracies, ["int8 MLP"])
+
+
+def form_of(small):
+    if small.kernel.name == "linear":
+        return "linear"
+    return f"{small.n_vectors} x {small.vectors.shape[1]}" + ", projected" * (small.transform.projection is not None)
+
+
+def in_a_time(load, names):
+    from benchmarks.shrinking_peers import best_int8_mlp, quickest_forest
+
+    titles = "svmkit, %", "Cycles", "Forest, %", "Cycles", "int8 MLP, %", "Cycles", "svmkit's form"
+    print_header("250 us at 48 MHz", "Full, %", *titles)
+    budget, accuracies, close = Budget.of(time="250us", mhz=48), {}, 0
+    for table in map(load, names or NINE):
+        full = searched(table)
+        small = svmkit.shrink(full, table.X, table.y, time="250us", mhz=48)
+        done, before = svmkit.verify(small, table.X_test, table.y_test), measure(full, table)
+        assert done.worst_cycles <= budget.cycles
+        results = [
+            (100 * done.accuracy, done.worst_cycles),
+            quickest_forest(table, budget),
+            best_int8_mlp(table, budget),
+        ]
+        accuracies[table.name], close = [accuracy for accuracy, _ in results], close + (before - results[0][0] <= 1)
+        print_row(table.name, f"{before:.4g}", *cells_of(results), form_of(small))
+    print_target("Tables within 1 point of the full model", close, 6)
+    print_leads(accuracies, ["forest", "int8 MLP"])
+
+
+def wide_inputs(load, names):
+    from benchmarks.shrinking_peers import best_int8_mlp
+
+    titles = "svmkit, %", "Bytes", "int8 MLP, %", "Bytes", "svmkit's form", "Stack", "Seconds"
+    print_header("Table", "Budget", "Full, %", *titles)
+    for name, budget in ("fashion", 8192), ("fashion", 16384):
+        if not names or name in names:
+            table = load(name)
+            full = searched(table)
+            seconds, small = best_time(partial(svmkit.shrink, full, table.X, table.y, flash=budget), repeats=1)
+            stack = rig.run(svmkit.export_c(small), Calls.of(small).predict, table.X_test[:8], small.cpu).ram
+            results = [on_device(small, table, budget), best_int8_mlp(table, Budget.of(flash=budget))]
+            before = f"{measure(full, table):.4g}"
+            print_row(name, f"{budget // 1024} kB", before, *cells_of(results), form_of(small), stack, seconds)
 
 
 def special_cases(load, names):
@@ -110,7 +183,8 @@ def timing(load, names):
     print_target("Slowest, in seconds", slowest, 30, at_most=True)
 
 
-PARTS = {"full": against_full, "peers": against_peers, "special": special_cases, "time": timing}
+PARTS = {"full": against_full, "peers": against_peers, "special": special_cases, "seconds": timing}
+PARTS |= {"int8": against_int8, "time": in_a_time, "wide": wide_inputs}
 
 
 def main():

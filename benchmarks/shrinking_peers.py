@@ -1,4 +1,4 @@
-"""The best random forest and the best float MLP that emlearn can export within a flash budget.
+"""The best random forest and float MLP that emlearn can export within a budget, and the best int8 MLP.
 
 Every doubt goes their way. They are sized on the Cortex-M4F, whose FPU spares them the software floats that a
 Cortex-M0+ would link, and the forest is handed readings that are already scaled to integers. The MLP loses its
@@ -6,6 +6,7 @@ softmax, which changes no class, and with it the maths library, beside which no 
 """
 
 import warnings
+from bisect import bisect
 from copy import deepcopy
 from functools import partial
 from itertools import product
@@ -19,6 +20,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
+from benchmarks.int8_mlp import Network
 from svmkit.device import rig
 from svmkit.device.calls import Call
 
@@ -40,6 +42,60 @@ def best_forest(table, budget):
 def best_mlp(table, budget):
     choices = [partial(_mlp, n_layers=n, alpha=alpha) for n, alpha in product((1, 2), (1e-3, 1e-1))]
     return _best(choices, table.X, table.y, table.X_test, table.y_test, budget)
+
+
+def best_int8_mlp(table, budget):
+    """On the Cortex-M0+. Gives (accuracy, the worst cycles if the budget has a time, else bytes)."""
+    timed = budget.cycles < np.inf
+    flags = ("-O2", "-funroll-loops") if timed else ("-Os",)
+    classes, y = np.unique(table.y, return_inverse=True)
+    X_fit, X_held, y_fit, y_held = train_test_split(table.X, y, test_size=0.2, random_state=0, stratify=y)
+
+    def run(network, X):
+        peer = network.as_peer()
+        return rig.run(peer.header, peer.call, network.readings(X), budget.cpu, flags=flags, count=8)
+
+    def used(network):
+        done = run(network, X_held[:8])
+        return done.worst("cycles") if timed else done.flash
+
+    def too_large(widths):
+        with mock.patch("benchmarks.int8_mlp.STEPS", 1):
+            return used(Network(X_fit, y_fit, widths, 0)) > min(budget.cycles, budget.flash)
+
+    shapes = [[bisect(range(1, 400), False, key=lambda width, n=n: too_large([width] * n))] * n for n in (1, 2)]
+    choices = [(widths, noise) for widths in shapes for noise in (0, 0.2) if widths[0]]
+    if not choices:
+        return None, None
+    network = Network(table.X, y, *max(choices, key=lambda own: Network(X_fit, y_fit, *own).score(X_held, y_held)))
+    answers = run(network, table.X_test).values
+    assert np.mean(answers == network.predict(table.X_test)) > 0.98, "the C is not the model that was fitted"
+    return 100 * np.mean(classes[answers] == table.y_test), used(network)
+
+
+def quickest_forest(table, budget):
+    """As many trees as the time allows on the Cortex-M0+, with 12,000 leaves in all. Gives (accuracy, worst cycles)."""
+    scaler = QuantileTransformer(n_quantiles=min(len(table.X), 1000), random_state=0).fit(table.X)
+    X, X_test = (np.rint(scaler.transform(rows) * 255) for rows in (table.X, table.X_test))
+    classes, y = np.unique(table.y, return_inverse=True)
+    forests = (
+        RandomForestClassifier(n, max_leaf_nodes=12_000 // n, max_features=share, oob_score=True, random_state=0)
+        for n, share in product((24, 64), ("sqrt", 0.6))
+    )
+    with warnings.catch_warnings(action="ignore"):
+        forest = max((own.fit(X, y) for own in forests), key=lambda own: own.oob_score_)
+    while True:
+        peer = _exported(forest)
+        run = rig.run(peer.header, peer.call, X_test, budget.cpu, flags=FLAGS)
+        if (cycles := run.worst("cycles")) <= budget.cycles:
+            return 100 * np.mean(classes[run.values] == table.y_test), cycles
+        forest.estimators_ = forest.estimators_[: int(len(forest.estimators_) * 0.98 * budget.cycles / cycles)]
+
+
+def _exported(forest):
+    size, code = forest.n_features_in_, emlearn.convert(forest, method="inline", dtype="int32_t").save(name="forest")
+    header = f"{code}\nstatic int peer(const int32_t *x) {{ return forest_predict(x, {size}); }}\n"
+    return SimpleNamespace(estimator=forest, header=header, call=Call("peer", "int32_t", size, "int"))
 
 
 def _best(choices, X, y, X_test, y_test, budget):
@@ -65,10 +121,7 @@ def _forest(X, y, budget, *, n_trees, share):
 
     def build(n_leaves):
         forest = RandomForestClassifier(n_trees, max_leaf_nodes=n_leaves, max_features=share, random_state=0)
-        forest.set_params(bootstrap=n_trees > 3).fit(X, y)
-        code = emlearn.convert(forest, method="inline", dtype="int32_t").save(name="forest")
-        header = f"{code}\nstatic int peer(const int32_t *x) {{ return forest_predict(x, {X.shape[1]}); }}\n"
-        return SimpleNamespace(estimator=forest, header=header, call=call)
+        return _exported(forest.set_params(bootstrap=n_trees > 3).fit(X, y))
 
     # The size grows in step with the leaves, so a few corrections come close to the budget.
     best, best_size, n_leaves = None, 0, budget // (8 * n_trees)

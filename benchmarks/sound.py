@@ -14,9 +14,8 @@ from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
 from svmkit.data.options import ReadOptions
 from svmkit.device import rig
-from svmkit.device.calls import Call
+from svmkit.device.calls import Call, Calls
 from svmkit.fitting.options import Options
-from svmkit.targets import CHIPS
 from svmkit.workflow import read_test, run
 
 ACTIVITIES = ["walking", "upstairs", "downstairs", "sitting", "standing", "lying"]
@@ -69,7 +68,7 @@ def one_frame(model):
         return spectrum.blocks[3];"""
     common.print_header("A 256-point frame to 16 log bands", "Instructions (AVR: cycles)", "Flash")
     samples = np.random.default_rng(0).integers(30000, 36000, 256)
-    for cpu in (*CHIPS[:3], "atmega2560"):
+    for cpu in ("cortex-m0plus", "cortex-m4f", "rv32imc", "atmega2560"):
         common.print_row(cpu, *map(int, work_of(header, body, samples, cpu)))
 
 
@@ -80,23 +79,13 @@ def with_window(model, window):
 
 
 def pushes(model, windows):
-    """Each push's work is the difference between two runs, over a frame that has the one before to transform."""
-    header, frame = render(make_plan(model)), model.window.spectrum.frame
-    loud = windows[0, :: max(len(windows[0]) // 32, 1), 0][:32].astype(int)
-    body = """static model_state state;
-        model_reset(&state);
-        for (uint16_t i = 0; i < (uint16_t)x[32]; i++) (void)model_push_fixed(&state, &x[i & 31u]);
-        return x[33] ? model_predict_stream_fixed(&state) : 0;"""
-    call, length = Call("feed", "int32_t", 34, "int"), model.window.length
-    source = f"{header}\nstatic inline int feed(const int32_t *x) {{ {body} }}"
-    common.print_header("The keyword model", "Mean push", "Worst push", "Prediction")
+    common.print_header("The keyword model, in cycles", "Mean push", "Worst push", "Prediction")
+    header, call = render(make_plan(model)), Calls.of(model).predict_input
+    call = replace(call, takes="int32_t", stream=replace(call.stream, suffix="_fixed"))
     for cpu in "cortex-m0plus", "cortex-m4f", "atmega328p":
-
-        def work(count, predicts=0, cpu=cpu):
-            return rig.run(source, call, np.r_[loud, count, predicts][None], cpu, count=1).cost
-
-        each = np.diff([work(count) for count in range(4 * frame, 5 * frame + 1)])
-        common.print_row(cpu, round(each.mean()), int(each.max()), int(work(length, 1) - work(length)))
+        own = replace(call, takes="int16_t") if "atmega" in cpu else call  # so that a window fits beside the model
+        run = rig.run(header, own, windows[:4], cpu)
+        common.print_row(cpu, round(run.mean("push_cycles")), run.worst("worst_push_cycles"), run.worst("cycles"))
 
 
 def main():

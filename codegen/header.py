@@ -24,10 +24,11 @@ from svmkit.codegen.c_text import (
 )
 from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import Plan
+from svmkit.codegen.plan.inputs import reading_types
 from svmkit.codegen.plan.outline import Outline
 from svmkit.codegen.plan.overflow import TooLargeForFloat, overflow_as
 from svmkit.codegen.plan.stream import StreamPlan, state_bytes
-from svmkit.codegen.plan.tables import CHECKSUM_FACTOR, CTable, checksum, other_tables, prediction_tables, table
+from svmkit.codegen.plan.tables import CHECKSUM_FACTOR, checksum, label_tables, other_tables, prediction_tables
 from svmkit.codegen.plan.window import WindowPlan, window_tables
 from svmkit.codegen.reference import integers
 from svmkit.codegen.reference.fixed import FixedPlan
@@ -60,9 +61,11 @@ def render(plan: Plan, name: str = "model") -> str:
     """The header, however well or badly it agrees with the model."""
     check_name(name)
     model, outline, sampling = plan.model, Outline.of(plan), WindowPlan.of(plan)
-    checked = [*prediction_tables(plan), *other_tables(plan), *window_tables(plan), *_label_tables(model)]
-    tables = {entry.name: entry for entry in (*checked, *known_answers(plan))}
-    fits_avr = sum(entry.values.nbytes for entry in tables.values()) < _LARGEST_AVR
+    listed = [*prediction_tables(plan), *other_tables(plan), *window_tables(plan), *label_tables(model)]
+    tables = {entry.name: entry for entry in (*listed, *known_answers(plan))}
+    checked, stored = ([entry for entry in some if entry.size] for some in (listed, tables.values()))
+    fits_avr = sum(entry.size for entry in stored) < _LARGEST_AVR
+    counts = outline.fixed and model.window is not None and model.window.whole.all()
     constants = _constants(plan, sampling)
     template = _environment().get_template("header.h.jinja")
     return template.render(
@@ -77,7 +80,10 @@ def render(plan: Plan, name: str = "model") -> str:
         stream=model.window and StreamPlan(model.window),
         state_bytes=model.window and state_bytes(model),
         tables=tables,
-        paged=[entry.name for entry in tables.values() if fits_avr and entry.values.size > entry.page],
+        stored=stored,
+        reading_forms=[(f"_{kind}", f"{kind}_t") for kind in reading_types(model) if outline.fixed],
+        window_forms=[(f"_{kind}", f"{kind}_t") for kind in ("int16", "uint16") if counts],
+        paged=[entry.name for entry in stored if fits_avr and entry.values.size > entry.page],
         fits_avr=fits_avr and (plan.kernel is None or tables["vector"].page >= outline.dimensions),
         index_type="uint32_t" if max(entry.values.size for entry in tables.values()) > 65535 else "unsigned int",
         checked=checked,
@@ -141,16 +147,6 @@ def _listing(columns: dict[str, Sequence[object]]) -> list[str]:
     padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in cells]
     rest = [f"and {total - kept} more, which svmkit info --json lists with their ranges"] * (kept < total)
     return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)] + rest
-
-
-def _label_tables(model: Model) -> list[CTable]:
-    if not model.class_names:
-        return []
-    texts = [utf8(label) + b"\0" for label in model.class_names]
-    return [
-        table("label_byte", "The labels in UTF-8, each ended by 0.", np.frombuffer(b"".join(texts), np.uint8)),
-        table("label_start", "Where each begins.", np.cumsum([0, *map(len, texts[:-1])])),
-    ]
 
 
 def _pinned_options(plan: Plan) -> str:

@@ -23,13 +23,15 @@
  * 3      petal_width_cm   0.1 to 2.5
  * Readings saturate at +-4.79e+14.
  *
- * Bytes for iris_example_predict, estimated for GCC at -Os:
- *     Core               Flash     RAM
- *     cortex-m0plus       4512     136
- *     cortex-m4f          1555     248
- *     rv32imc             5773     188
- *     atmega328p          3042      81
- *     atmega2560          3132      77
+ * For iris_example_predict, built by GCC at -Os. Flash is an estimate; the others are bounds.
+ *     Core               Flash     RAM      Cycles
+ *     cortex-m0plus       4586     161      118872
+ *     cortex-m3           2783     171       53985
+ *     cortex-m4f          1544     113        4250
+ *     cortex-m33          1544     113        4250
+ *     rv32imc             5882     224       96167
+ *     atmega328p          3045     110      146534
+ *     atmega2560          3151     108      158230
  */
 
 #ifndef IRIS_EXAMPLE_SVMKIT_H
@@ -350,9 +352,10 @@ static inline uint8_t iris_example_impl_test_class(iris_example_impl_index_t i) 
 
 #define IRIS_EXAMPLE_IMPL_N_VECTORS 30u
 #define IRIS_EXAMPLE_IMPL_N_DIMENSIONS 4u
+#define IRIS_EXAMPLE_IMPL_ROW 4u /* from one vector to the next */
 
 #if defined(__GNUC__) && (__GNUC__ >= 8) && (defined(__ARM_FP) || defined(__riscv_flen))
-#define IRIS_EXAMPLE_IMPL_UNROLLED _Pragma("GCC unroll 4")
+#define IRIS_EXAMPLE_IMPL_UNROLLED _Pragma("GCC unroll 16")
 #else
 #define IRIS_EXAMPLE_IMPL_UNROLLED
 #endif
@@ -444,9 +447,9 @@ static inline void iris_example_impl_load(const float *x, iris_example_impl_poin
 static inline float iris_example_impl_argument(const iris_example_impl_point_t *point, iris_example_impl_index_t i)
 {
 #if defined(__AVR__)
-    const iris_example_impl_address_t row = iris_example_impl_vector_address(i * IRIS_EXAMPLE_IMPL_N_DIMENSIONS);
+    const iris_example_impl_address_t row = iris_example_impl_vector_address(i * IRIS_EXAMPLE_IMPL_ROW);
 #else
-    const float *row = &iris_example_impl_vector_table[i * IRIS_EXAMPLE_IMPL_N_DIMENSIONS];
+    const float *row = &iris_example_impl_vector_table[i * IRIS_EXAMPLE_IMPL_ROW];
 #endif
     float total = point->energy + iris_example_impl_offset(i);
     IRIS_EXAMPLE_IMPL_UNROLLED

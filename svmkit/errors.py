@@ -7,7 +7,7 @@ from contextlib import contextmanager
 EXTRAS = {
     "plot": "matplotlib scikit-learn",
     "sklearn": "scikit-learn",
-    "device": "pyelftools pyserial unicorn",
+    "device": "capstone pyelftools pyserial unicorn",
     "cc": "ziglang",
     "dask": "dask[distributed]",
 }

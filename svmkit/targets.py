@@ -1,12 +1,11 @@
 """The cores and boards that svmkit builds for, a row each. Every other list of them is derived from these."""
 
-import re
 from dataclasses import dataclass
 from numbers import Real
 from typing import Literal, get_args
 
 from svmkit.errors import SvmkitError
-from svmkit.types import Cpu, Precision
+from svmkit.types import Cpu, Goal, Precision
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,7 @@ class Core:
     unicorn_model: str = ""
     timings: str = ""  # in device/timing.py
     mhz: float = 0  # a usual clock, for want of --mhz
+    costs_like: str = ""  # a core that it shares its fitted costs with, since GCC gives both nearly the same code
     has_fpu: bool = False
     short_lanes: bool = False  # fixed-point headers keep their weights in 16 bits here
     flash: int = 0  # bytes; 0 where the name is a core that comes in chips of many sizes
@@ -79,6 +79,7 @@ CORES = {
             "UC_CPU_ARM_CORTEX_M33",
             "m4",  # Arm publishes none for this core
             64,
+            costs_like="cortex-m4f",
             has_fpu=True,
             short_lanes=True,
         ),
@@ -114,11 +115,14 @@ BOARDS = {
 
 @dataclass(frozen=True)
 class Target:
-    """What a header is planned for. For `size` it gets looped code and the narrowest numbers, whatever they cost."""
+    """What a header is planned for. For `size` it gets looped code and the narrowest numbers, whatever they cost.
+
+    For `time` it gets those numbers too, in code that is written out.
+    """
 
     cpu: Cpu
     precision: Precision
-    goal: Literal["speed", "size"] = "speed"
+    goal: Goal = "speed"
 
     def __post_init__(self) -> None:
         find_core(self.cpu)
@@ -134,7 +138,7 @@ def find_core(cpu: Cpu) -> Core:
 
 def check_chip(cpu: Cpu) -> None:
     if cpu not in CHIPS:
-        raise SvmkitError(f"flash cannot be counted for {cpu!r}: give --cpu one of {', '.join(CHIPS)}")
+        raise SvmkitError(f"flash, RAM and time cannot be counted for {cpu!r}: give --cpu one of {', '.join(CHIPS)}")
 
 
 def clock_of(cpu: Cpu, mhz: float | None) -> float:
@@ -146,11 +150,3 @@ def clock_of(cpu: Cpu, mhz: float | None) -> float:
     if not (isinstance(mhz, Real) and _SLOWEST_MHZ <= mhz <= _FASTEST_MHZ):
         raise SvmkitError(f"--mhz is the clock in megahertz, such as 48, not {mhz!r:.40}")
     return float(mhz)
-
-
-def parse_size(size: int | str) -> int:
-    """Bytes, from a number or from text such as 4k, 1.5kB or 4096."""
-    found = re.fullmatch(r"(\d{1,12}(?:\.\d{1,6})?) ?([km]?)i?b?", str(size).strip().lower())
-    if found is None:
-        raise SvmkitError(f"--flash {size!s:.40} is not a size: give bytes or kilobytes, such as 4096 or 4k")
-    return int(float(found[1]) * {"": 1, "k": 2**10, "m": 2**20}[found[2]])

@@ -16,8 +16,9 @@ else:
 Task = Literal["classify", "regress", "novelty"]
 Rule = Literal["sign", "vote", "argmax", "value"]
 KernelName = Literal["rbf", "linear", "poly", "sigmoid"]
-Scale = Literal["standard", "minmax", "robust", "none"]
+Scale = Literal["standard", "minmax", "robust", "shared", "none"]
 Precision = Literal["float", "int16", "int8"]
+Goal = Literal["speed", "size", "time"]
 Cpu: TypeAlias = str  # a name in `targets.CORES`
 
 # With this share of a model's own rows in it, a table is the training table, not one with a few chance copies.

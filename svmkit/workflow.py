@@ -21,7 +21,7 @@ from svmkit.fitting.inputs import as_dataset, as_takes
 from svmkit.fitting.options import Options
 from svmkit.fitting.precomputed import look_up, square, taking_kernel_rows
 from svmkit.fitting.problem import rows_labelled
-from svmkit.fitting.recipe_search import with_best_features
+from svmkit.fitting.recipe_search import check_budget, with_best_features
 from svmkit.fitting.splits import Splitter
 from svmkit.fitting.validation import N_FOLDS
 from svmkit.model import Model
@@ -76,20 +76,24 @@ def run(
     training = data if len(kept) == len(data.X) else data.take(kept)
     testing = test or (data.take(held) if len(held) else None)
     training = with_best_features(training, options, progress)
+    check_budget(training, options)
     if testing is not None and training.window is not None and len(training.candidates) > 1:
         testing = testing.in_window(training.window)
     full = fit_full_model(training, options, progress)
     model, problem = full.model, full.problem
     if model.source_rows is not None:
         model = replace(model, source_rows=kept[model.source_rows])
-    if options.flash is None:
-        return Outcome(model, full, None, training, testing)
+    if not options.budget.is_limited:
+        return Outcome(replace(model, cpu=options.cpu, mhz=options.mhz), full, None, training, testing)
     from svmkit.fitting.shrinking import shrink_with_report
 
     shrunk = shrink_with_report(
         *(model, problem.X, problem.labels),
         flash=options.flash,
+        ram=options.ram,
+        time=options.time,
         cpu=options.cpu,
+        mhz=options.mhz,
         seed=options.seed,
         groups=problem.groups,
         weights=problem.weights,
@@ -173,8 +177,8 @@ def tune(
     about_rows, options = _sorted_keywords("tune", keywords)
     if isinstance(X, Takes) or options.false_events is not None:
         raise SvmkitError("tune compares settings on rows, not on events: give those to train")
-    if options.flash is not None:
-        raise SvmkitError("tune compares full-sized models, so it takes no flash: give that to train")
+    for name in filter(options.has, ("flash", "ram", "time", "cpu", "mhz")):
+        raise SvmkitError(f"tune compares full-sized models, so it takes no {name}: give that to train")
     data = with_best_features(as_dataset(X, y, options, **about_rows), options, progress)
     grid = default_grid(options.pca or data.X.shape[1]) if grid is None else grid
     return cross_validate(data, grid, options, metric, folds, repeats, scheduler, progress)

@@ -114,7 +114,7 @@ def test_every_core_gets_the_hosts_features(seed):
     header, wanted = render(plan), model.window.extract(windows).astype(np.float32)
     whole = Call("model_window_features", "float", windows[0].size, "float", model.n_features)
     text, stream = streamer(model, False, model.window.length)
-    cpu = CHIPS[seed % 3]
+    cpu = CHIPS[seed % 5]
     for way, core, flags in (whole, "host", SANITIZED), (stream, cpu, ("-Os",)), (whole, cpu, ("-O2",)):
         np.testing.assert_array_equal(rig.run(header + text, way, windows, core, flags=flags, count=0).values, wanted)
     calls, stated = Calls.of(model), cost(plan, cpu)

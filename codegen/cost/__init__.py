@@ -1,92 +1,96 @@
-"""The flash and RAM that a prediction takes when GCC links it at -Os, worked out with no compiler.
+"""The flash, RAM and cycles that a prediction takes when GCC builds it at -Os, worked out with no compiler.
 
-Tables are counted exactly. Code and stack frames come from measured.json, which
+Tables and arrays are counted exactly. Code, stack frames and cycles come from measured.json, which
 `python -m tests.codegen.measure_costs` writes.
 """
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from svmkit.codegen.cost.parts import array_bytes, family, prediction_parts, window_code
+from svmkit.budget import Cost
+from svmkit.codegen.cost.parts import Counts, array_bytes, prediction_parts, window_parts
 from svmkit.codegen.plan import Plan
 from svmkit.codegen.plan.outline import Outline
 from svmkit.codegen.plan.stream import StreamPlan, detector_bytes
-from svmkit.codegen.plan.tables import prediction_tables, table_slots
+from svmkit.codegen.plan.tables import most_table_bytes, prediction_tables
 from svmkit.codegen.plan.window import feature_tables
 from svmkit.signals.window import Window
 from svmkit.targets import CORES, check_chip
 from svmkit.types import Cpu
 
-_DETECTOR_FRAME = 32  # bytes of stack for one more call
-
-
-@dataclass(frozen=True)
-class Cost:
-    """In bytes. For a model of windows it is the way from raw samples to the answer, with a stream's state."""
-
-    tables: int
-    flash: int  # tables, code and library routines, as likely as not
-    most_flash: int  # no less than the true figure
-    ram: int
-    fits: bool  # False only for a chip, such as an ATmega, that is too small
+_CALLERS_STACK = 56  # for the frames of a stream's calls, above the model's own
 
 
 def cost(plan: Plan, cpu: Cpu | None = None) -> Cost:
     """On the plan's own core, unless another is given."""
     tables = prediction_tables(plan)
-    size, pages = sum(table.values.nbytes for table in tables), sum(len(table.pages()) - 1 for table in tables)
+    size, pages = sum(table.size for table in tables), sum(len(table.pages()) - 1 for table in tables)
     return _cost(Outline.of(plan), plan.model.window, cpu or plan.target.cpu, size, pages)
 
 
 def outline_cost(outline: Outline, window: Window | None, cpu: Cpu) -> Cost:
     """For any plan of this outline, since it takes every table in its widest type."""
-    return _cost(outline, window, cpu, sum(slot.entries * slot.most_bytes for slot in table_slots(outline).values()), 0)
+    return _cost(outline, window, cpu, most_table_bytes(outline), 0)
 
 
-def code_bytes(cpu: Cpu, name: str, parts: Mapping[str, float]) -> int:
-    """For a family of `parts.py`, or for `window` or `spectrum`."""
-    costs = _measured()[cpu][name]["parts"]
-    return round(sum(count * costs.get(part, 0.0) for part, count in parts.items()))
+def likely_cycles(outline: Outline, cpu: Cpu) -> float:
+    parts = prediction_parts(outline)
+    return likely(cpu, parts.family, "cycles", parts.work)
+
+
+def likely(cpu: Cpu, family: str, figure: str, counts: Counts) -> float:
+    """As likely as not. The figure is `flash`, `stack`, `cycles` or `push`."""
+    each = _measured(cpu)[family][figure]["parts"]
+    return float(sum(count * each[part][0] for part, count in counts.items() if count and part in each))
+
+
+def most(cpu: Cpu, family: str, figure: str, counts: Counts) -> float:
+    fitted = _measured(cpu)[family][figure]
+    each = fitted["parts"]
+    return float(
+        fitted["margin"] + sum(count * sum(each[part]) for part, count in counts.items() if count and part in each)
+    )
 
 
 def window_table_bytes(window: Window) -> int:
-    return len(window.axes) + len(window.feature_names) + sum(table.values.nbytes for table in feature_tables(window))
+    return len(window.axes) + len(window.feature_names) + sum(table.size for table in feature_tables(window))
 
 
-def window_array_bytes(window: Window) -> int:
-    """The features as integers and as floats, and one axis's sums, all on the stack."""
-    stream = StreamPlan(window)
+def window_ram(outline: Outline, window: Window) -> tuple[int, int]:
+    """What is held throughout, which is a stream's state and the features, and what working those out adds."""
+    stream, n_arrays = StreamPlan(window), 1 if outline.fixed and outline.rule != "value" else 2
+    held = stream.state_bytes + 4 * n_arrays * len(window.feature_names)
+    held += (detector_bytes(outline.n_classes - 1) + 6 * outline.n_scores) * outline.detects
     # A stream of band levels needs no frame on the stack, and a whole window needs less than that stream's state.
-    return (
-        8 * len(window.feature_names)
-        + stream.pooling_bytes
-        + stream.axis_bytes
-        + stream.spectrum_bytes(1) * (not window.holds_bands)
-    )
+    frame = stream.spectrum_bytes(1) * (not window.holds_bands)
+    return held, stream.pooling_bytes + frame + stream.axis_bytes * (stream.holds in ("blocks", "samples"))
 
 
 def _cost(outline: Outline, window: Window | None, cpu: Cpu, tables: int, pages: int) -> Cost:
     check_chip(cpu)
-    core, measured = CORES[cpu], _measured()[cpu]
-    paging = pages * measured["page"] * (core.family == "avr")
-    code = {family(outline): prediction_parts(outline)}
-    ram = array_bytes(outline, core.short_lanes)
+    core, parts = CORES[cpu], [prediction_parts(outline)]
+    paging = _measured(cpu)["page"]
+    ram = array_bytes(outline, core.short_lanes) + most(cpu, parts[0].family, "stack", parts[0].code)
     if window is not None:
-        code.update([window_code(window, outline.detects)])
-        tables += window_table_bytes(window)
-        ram += window_array_bytes(window) + StreamPlan(window).state_bytes
-    if outline.detects:  # its part of the state, and its scores and leads
-        ram += detector_bytes(outline.n_classes - 1) + 6 * outline.n_scores + _DETECTOR_FRAME
-    flash = tables + paging + sum(code_bytes(cpu, name, parts) for name, parts in code.items())
-    ram += sum(measured[name]["stack"] for name in code)
-    most_flash = flash + paging + sum(measured[name]["margin"] for name in code)
-    return Cost(tables, flash, most_flash, ram, not core.flash or (flash <= core.flash and ram <= core.ram))
+        parts.append(window_parts(window, outline))
+        (held, working), tables = window_ram(outline, window), tables + window_table_bytes(window)
+        ram = held + max(ram + _CALLERS_STACK, working + most(cpu, parts[1].family, "stack", parts[1].code))
+    flash = tables + pages * paging["flash"] + sum(likely(cpu, own.family, "flash", own.code) for own in parts)
+    most_flash = tables + 2 * pages * paging["flash"] + sum(most(cpu, own.family, "flash", own.code) for own in parts)
+    cycles = sum(most(cpu, own.family, "cycles", own.work) for own in parts)
+    cycles += (
+        pages * paging["cycles"] * (outline.n_vectors + max(outline.n_vectors, outline.n_features) * outline.n_scores)
+    )
+    push = sum(most(cpu, own.family, "push", own.push) for own in parts if own.push)
+    fits = not core.flash or (flash <= core.flash and ram <= core.ram)
+    bounds = math.ceil(most_flash), math.ceil(ram), math.ceil(cycles + push), math.ceil(push)
+    return Cost(tables, round(flash), *bounds, fits)
 
 
 @cache
-def _measured() -> Any:
-    return json.loads(Path(__file__).with_name("measured.json").read_text(encoding="utf-8"))
+def _measured(cpu: Cpu) -> Any:
+    figures = json.loads(Path(__file__).with_name("measured.json").read_text(encoding="utf-8"))
+    return figures[CORES[cpu].costs_like or cpu]

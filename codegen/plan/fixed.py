@@ -2,24 +2,24 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from svmkit.codegen.plan.floating import argument_offsets, argument_scale
 from svmkit.codegen.plan.inputs import choose_inputs, plausible_span
-from svmkit.codegen.plan.rounding import central_values, choose_steps, outlying, refit
+from svmkit.codegen.plan.rounding import central_values, choose_steps, outlying, refit, whole_multiples
 from svmkit.codegen.plan.terms import arrange, inner_mean, linear_form, raw_projection, transformed_origin
-from svmkit.codegen.reference.fixed import FixedKernel, FixedPlan, Sums
+from svmkit.codegen.reference.fixed import FixedKernel, FixedPlan, Mixing, Sums
 from svmkit.codegen.reference.floating import LOG2_E
 from svmkit.codegen.reference.inputs import Inputs, InputShift
-from svmkit.codegen.reference.integers import INT32_MAX, NARROW_REACH, ONE, WIDE_REACH, floor_log2, rounded
+from svmkit.codegen.reference.integers import INT32_MAX, NARROW_REACH, ONE, PRECISE_REACH, floor_log2, rounded
 from svmkit.codegen.reference.terms import Terms
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
 from svmkit.targets import Target
-from svmkit.types import Array
+from svmkit.types import Array, Goal
 
-TABLE_BITS = {"size": 5, "speed": 6}  # of the exponential's table, whose error is then 2^-14 or 2^-16
 _WIDE_LINEAR_STEPS = 2**20 - 1  # which leaves a 32-bit reading room to be 2,000 times further out
 _HEADROOM = 256  # 32-bit scores from 64-bit sums saturate at this multiple of the largest score seen
 _POLY_RANGE_BITS = 30  # a polynomial saturates this far above its typical value
@@ -38,10 +38,23 @@ class DoesNotFit(SvmkitError):
 @dataclass(frozen=True)
 class Recipe:
     target: Target
-    wide: bool = False
+    arithmetic: str = "narrow"  # or `precise` or `wide`, as in `FixedPlan`
     long_sums: bool = False  # 64 bits for each score
     outliers: float = 0.0  # the share of vectors that are stored in 32 bits
-    byte_weights: bool = False  # for a linear model
+    in_bytes: bool = False  # the coefficients, or a linear model's weights
+
+    @property
+    def wide(self) -> bool:
+        return self.arithmetic == "wide"
+
+    @property
+    def precise(self) -> bool:
+        return self.arithmetic != "narrow"
+
+
+def table_bits_for(goal: Goal, in_bytes: bool) -> int:
+    """Of the 16-bit exponential's table. Its error is then 2^-12, 2^-14 or 2^-16."""
+    return 4 if in_bytes else 6 if goal == "speed" else 5
 
 
 def fixed_plan(model: Model, recipe: Recipe, largest_score: float, input_shift: InputShift) -> FixedPlan:
@@ -55,7 +68,9 @@ def fixed_plan(model: Model, recipe: Recipe, largest_score: float, input_shift: 
     weights = weights * inputs.step
     rows = np.repeat(np.arange(model.n_scores), model.n_features)
     whole, sums = _choose_sums(model, recipe, weights.ravel(), rows, limit, intercepts, largest_score)
-    return FixedPlan(model, recipe.target, recipe.wide, inputs, sums, weights=whole.reshape(weights.shape))
+    return FixedPlan(
+        model, recipe.target, recipe.wide, recipe.precise, inputs, sums, weights=whole.reshape(weights.shape)
+    )
 
 
 def _choose_sums(
@@ -68,11 +83,13 @@ def _choose_sums(
     bound = max(float(totals.max()), -2 * broken, 2.0**-60)
     if not bound < 1e300:
         raise DoesNotFit
-    most = INT32_MAX - 1 if recipe.wide else 127 if recipe.byte_weights else 32767
+    most = INT32_MAX - 1 if recipe.precise else 127.49 if recipe.in_bytes else 32767
     shift = floor_log2(2.0 ** (bits - 1) / bound)
     scale = floor_log2(most / max(np.abs(values).max(), 2.0**-200))
-    scale = min(scale, shift + (61 if recipe.wide else 16))
-    if not recipe.wide and 0 < scale - shift < 8:
+    scale = min(scale, shift + (61 if recipe.precise else 16))
+    if recipe.precise and largest > ONE and model.kernel.name != "poly":
+        shift = min(shift, scale - 33)  # so that a term needs only the upper half of its product
+    elif not recipe.precise and 0 < scale - shift < 8:
         shift = scale - 8  # an 8-bit core shifts by a whole byte for nothing
     whole = rounded(np.ldexp(values, scale))
     while True:
@@ -84,7 +101,7 @@ def _choose_sums(
         ):  # short of it by float's error
             break
         shift -= 1
-    if not recipe.wide and scale - shift > 16:
+    if not recipe.precise and scale - shift > 16:
         scale = shift + 16
         whole = rounded(np.ldexp(values, scale))
     seen = max(min(bound, _HEADROOM * largest_score), -2 * broken, 2.0**-60)
@@ -94,6 +111,16 @@ def _choose_sums(
         raise DoesNotFit
     fixed_intercepts = rounded(np.ldexp(intercepts, shift))
     return whole, Sums(bits, shift, scale - shift, fixed_intercepts, math.floor(broken * 2.0**shift), output_shift)
+
+
+class _Front(NamedTuple):
+    """From readings to z."""
+
+    inputs: Inputs
+    mixing: Mixing | None
+    scales: Array
+    scale_shift: int
+    stretch: Array  # of each dimension, by rounding
 
 
 class _KernelBuilder:
@@ -115,7 +142,7 @@ class _KernelBuilder:
         measured = self.terms.vectors[model.n_classes * terms.lazy : self.n_near]
         self.steps, self.on_grid = choose_steps(measured, self.levels)
         self.central = central
-        if recipe.target.goal == "size":
+        if recipe.target.goal != "speed":
             # With the mean as its centre, a header needs no table to fill a missing reading from.
             mean = model.transform.apply(model.transform.mean[None])
             steps, on_grid = choose_steps(np.vstack([measured, mean]), self.levels)
@@ -127,21 +154,23 @@ class _KernelBuilder:
         model, recipe = self.model, self.recipe
         inputs, kernel, worth = self._rbf() if model.kernel.name == "rbf" else self._dot_product()
         alphas = kernel.terms.alphas
-        largest = ONE + 8 if recipe.wide else 65535
+        largest = ONE + 8 if recipe.precise else 65535
         values = alphas.values * worth[alphas.columns]
         whole, sums = _choose_sums(model, recipe, values, alphas.rows, largest, model.intercepts, largest_score)
         kernel = replace(kernel, terms=replace(kernel.terms, alphas=replace(alphas, values=whole)))
-        return FixedPlan(model, recipe.target, recipe.wide, inputs, sums, kernel=kernel)
+        return FixedPlan(model, recipe.target, recipe.wide, recipe.precise, inputs, sums, kernel=kernel)
 
     def _rbf(self) -> tuple[Inputs, FixedKernel, Array]:
         """The inputs, the kernel with real coefficients, and what 1 in each vector's kernel value is worth."""
-        wide, table_bits = self.recipe.wide, TABLE_BITS[self.recipe.target.goal]
+        wide, table_bits = self.recipe.wide, table_bits_for(self.recipe.target.goal, self.recipe.in_bytes)
         length = 1 / math.sqrt(self.model.kernel.gamma * LOG2_E)  # the distance at which the kernel is a half
         farthest = _ROUNDING_ROOM * float(np.linalg.norm(self.terms.vectors - self.central, axis=1).max()) / length
-        reach = math.sqrt(WIDE_REACH if wide else NARROW_REACH)
+        reach = math.sqrt(PRECISE_REACH if self.recipe.precise else NARROW_REACH)
         # |z| < radius keeps weights within their type, and t below (radius + farthest)^2 within its own.
         most_z, most_t = (2**30, 2.0**62) if wide else (32766, _GUARD_ROOM * 2.0**32)
-        shift = floor_log2(min(most_t / (2 * farthest + reach) ** 2, (most_z / (farthest + reach)) ** 2))
+        shift = floor_log2(
+            min(most_t / ((2 * farthest + reach) ** 2 + 2 * self.recipe.in_bytes), (most_z / (farthest + reach)) ** 2)
+        )
         if shift < (1 if wide else 16):
             raise DoesNotFit
         unit, radius = length / 2 ** (shift / 2), math.ceil((farthest + reach) * 2 ** (shift / 2))
@@ -149,25 +178,29 @@ class _KernelBuilder:
         span = plausible_span(self.model, self.centre)
         if scales.ndim == 1:
             span = np.divide(radius, np.abs(scales), out=span, where=scales != 0)
-        inputs, scales, scale_shift, stretch = self._front(scales, span)
+        inputs, mixing, scales, scale_shift, stretch = self._mixed_front(scales) or self._front(scales, span)
         origin = transformed_origin(self.model, inputs.origin)
         vectors = (self.terms.vectors - origin) * stretch / unit
         steps = np.maximum(np.maximum(self.steps * stretch / unit, np.abs(vectors).max(axis=0) / 2**30), 1.0)
         dot_shift = math.ceil(math.log2(steps.max())) + 1
         gains, zeros, codes, steps = self._round(vectors, steps, 2.0 ** (dot_shift - 1))
-        moved = (codes - zeros) * steps
+        moved, gain_shift = (codes - zeros) * steps, self.gain_shift
+        if self.recipe.precise and not wide:  # a weight has 32 bits, so it needs no shift to make room
+            gain_shift, dot_shift = gain_shift - min(dot_shift, gain_shift), max(dot_shift - gain_shift, 0)
         # Rounding the weights moves t by at most this much. Adding it keeps t positive, and the coefficients undo it,
         # except for a vector so far out that its kernel value is noise: that one fades away.
         guards = np.ceil(np.abs(codes - zeros).sum(axis=1) * 2.0 ** (dot_shift - 1)) + 2**12 * wide + 1
+        if self.recipe.in_bytes and guards.max() <= 2**shift:
+            guards[:] = 2**shift  # which halves every kernel value, so coefficients that were whole stay so
         norms = np.square(moved).sum(axis=1)
         if ((radius + np.sqrt(norms)) ** 2 + 2 * guards).max() >= (2**63 if wide else 2**32):
             raise DoesNotFit
         terms = self._refitted(vectors * unit, moved * unit, codes)
         kernel = FixedKernel(
-            scales, scale_shift, radius, gains, self.gain_shift, zeros, terms, len(codes) - self.n_near,
-            rounded(norms + guards), dot_shift, shift, table_bits,
+            scales, scale_shift, radius, gains, gain_shift, zeros, terms, len(codes) - self.n_near,
+            rounded(norms + guards), dot_shift, shift, table_bits, mixing,
         )  # fmt: skip
-        return inputs, kernel, 2 ** np.minimum(guards / 2**shift, 1.0) / (ONE if wide else 65535)
+        return inputs, kernel, 2 ** np.minimum(guards / 2**shift, 1.0) / (ONE if self.recipe.precise else 65535)
 
     def _dot_product(self) -> tuple[Inputs, FixedKernel, Array]:
         model, vectors = self.model, self.terms.vectors
@@ -184,7 +217,7 @@ class _KernelBuilder:
         worst = farthest + float(np.abs(argument_offsets(model, moved, origin)).max()) or 1.0
         shift = min(floor_log2(min(2.0**60 / worst, 2.0**29 / (widest * top * scale))), 61)
         unit = 2.0**-shift / (top * scale)
-        inputs, scales, scale_shift, _ = self._front(projection / unit, span)
+        inputs, _, scales, scale_shift, _ = self._front(projection / unit, span)
         offsets = rounded(np.ldexp(argument_offsets(model, moved, transformed_origin(model, inputs.origin)), shift))
         worth = 1 / ONE
         if model.kernel.name == "poly":
@@ -202,8 +235,27 @@ class _KernelBuilder:
         )  # fmt: skip
         return inputs, kernel, np.full(len(codes), worth)
 
-    def _front(self, scales: Array, span: Array) -> tuple[Inputs, Array, int, Array]:
-        """The inputs, integer scales and their shift, and the factor by which rounding stretches each dimension."""
+    def _mixed_front(self, scales: Array) -> _Front | None:
+        """For a projection that shrinking learnt: small whole weights on readings that are scaled by powers of two."""
+        transform = self.model.transform
+        if transform.projection is None or transform.clip_low is None or self.recipe.wide:
+            return None
+        limit = min(32767, 2**30 // (127 * len(scales)))
+        inputs = choose_inputs(self.model, self.centre, self.centre - transform.clip_low, limit, self.input_shift)
+        per_step = scales * inputs.step[:, None]
+        if (weights := whole_multiples(per_step)) is None or not weights.any():
+            return None
+        # As for a reading below: 2^16 steps, each of a half to one unit, cover the kernel's reach.
+        size = float(np.abs(per_step).max() / np.abs(weights).max())
+        shift = -floor_log2(size) - 1
+        coarse, shift = max(-shift, 0), max(shift, 0)
+        if coarse > 8 or shift > 30:
+            return None
+        scale, ones = min(round(size * 2.0 ** (15 + shift - coarse)), 32767), np.ones(scales.shape[1], np.int64)
+        stretch = scale / (size * 2.0 ** (15 + shift - coarse))
+        return _Front(inputs, Mixing(weights, shift, 65535 >> coarse), scale * ones, 15 - coarse, stretch * ones)
+
+    def _front(self, scales: Array, span: Array) -> _Front:
         wide, projects = self.recipe.wide, scales.ndim == 2
         limit = (2**24 if projects else 2**30 - 1) if wide else 32767 if projects else 65535
         inputs = choose_inputs(self.model, self.centre, span, limit, self.input_shift)
@@ -221,13 +273,9 @@ class _KernelBuilder:
         )
         whole = rounded(np.clip(np.ldexp(per_step, shift), -most, most))
         if projects:
-            return inputs, whole, shift, np.ones(scales.shape[1])
-        return (
-            inputs,
-            whole,
-            shift,
-            np.divide(np.ldexp(whole, -shift), per_step, np.ones(len(whole)), where=per_step != 0),
-        )
+            return _Front(inputs, None, whole, shift, np.ones(scales.shape[1]))
+        stretch = np.divide(np.ldexp(whole, -shift), per_step, np.ones(len(whole)), where=per_step != 0)
+        return _Front(inputs, None, whole, shift, stretch)
 
     def _round(self, vectors: Array, steps: Array, full_gain: float) -> tuple[Array, Array, Array, Array]:
         """Gains, zero points, codes, and the steps as the gains have them. `full_gain` is the step of a gain of 1."""
@@ -242,6 +290,6 @@ class _KernelBuilder:
     def _refitted(self, vectors: Array, moved: Array, codes: Array) -> Terms:
         alphas = self.terms.alphas
         # A narrow gain is coarse enough to move vectors that were on a grid, but a shrunk model's own fit is better.
-        if not (self.on_grid and (self.recipe.wide or self.recipe.target.goal == "size")):
+        if not (self.on_grid and (self.recipe.wide or self.recipe.target.goal != "speed")):
             alphas = refit(self.model.kernel, vectors, moved, alphas)
         return Terms(codes, alphas, self.terms.lazy)

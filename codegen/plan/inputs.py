@@ -11,6 +11,15 @@ from svmkit.types import Array
 MAX_SHIFT = 90  # either way; it keeps every step clear of float's subnormal numbers and of its overflow
 
 
+def reading_types(model: Model) -> list[str]:
+    """The small C types that hold every reading that training saw. Each gets calls of its own."""
+    features = model.features
+    if model.window is not None or not features.whole.all():
+        return []
+    kinds = np.iinfo(np.uint8), np.iinfo(np.int8), np.iinfo(np.uint16), np.iinfo(np.int16)
+    return [kind.dtype.name for kind in kinds if kind.min <= features.low.min() and features.high.max() <= kind.max]
+
+
 def plausible_span(model: Model, centre: Array) -> Array:
     """How far from `centre` a plausible reading can be, once clipped."""
     limits, transform = np.array(model.features.limits()), model.transform

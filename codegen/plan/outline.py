@@ -2,17 +2,32 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from svmkit.codegen.plan import Plan
-from svmkit.codegen.plan.fixed import TABLE_BITS
+from svmkit.codegen.plan.fixed import table_bits_for
 from svmkit.codegen.reference.fixed import FixedPlan
 from svmkit.codegen.reference.integers import narrowest_type
 from svmkit.model import Model
 from svmkit.model.decision import count_scores, rule_for
-from svmkit.types import Precision, Rule
+from svmkit.types import Goal, Precision, Rule, Task
 
 AVR_ARRAY_BYTES = 32767  # the compiler's limit on one object
-_LONGEST_UNROLLED, _UNROLLED_TURNS = 64, 16  # a longer dot product is written out this many turns at a time
+_LONGEST_UNROLLED, _UNROLLED_TURNS = 64, 32  # a longer dot product is written out this many turns at a time
+_UNROUNDED_TERMS = 2**31 // (127 * 65535)  # so many products of a byte and a kernel value add up with no shift
 _SUMS_IN_REGISTERS = 3  # for so few scores, adding a zero is quicker than skipping it
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The sizes of a small RBF model, or with no vectors, of a linear one."""
+
+    precision: Precision
+    n_vectors: int = 0
+    n_kept: int = 0  # coefficients per vector
+    goal: Goal = "size"
+    dimensions: int = 0  # of a projection that it learns, if any
+    mixing_bits: int = 0
 
 
 @dataclass(frozen=True)
@@ -30,27 +45,40 @@ class Outline:
     fills: bool = False  # the training mean, which stands in for NaN, is not the centre, so it needs a table
     rescales: bool = False  # a linear fixed-point model, which follows a reading beyond its steps by coarsening them
     projects: bool = False
+    mixing_bits: int = 0  # of each weight in a projection of small whole numbers
+    shared: bool = False  # its features have one step and one centre
+    degree: int = 0  # of a polynomial
     n_vectors: int = 0
     n_coefficients: int = 0  # that are not 0
     n_outliers: int = 0
     sparse: bool = False  # the coefficients are stored without their zeros
     lazy: bool = False
     wide: bool = False
+    precise: bool = False
+    in_bytes: bool = False  # the coefficients
+    rounds: bool = False  # each term is shifted before it is added
     long_sums: bool = False
     direct: bool = False  # a linear float model that takes the readings as they are
     differences: bool = False  # a float RBF that adds squared differences, and so has no offsets
     hides_intercept: bool = False
     table_bits: int = 0
+    goal: Goal = "size"
     unrolling: int = 1  # turns of the dot product's loop that the compiler is asked to write out
 
     @classmethod
     def of(cls, plan: Plan) -> "Outline":
         outline = _bare(plan.model, plan.precision)
         if isinstance(plan, FixedPlan):
-            outline = replace(outline, wide=plan.wide, long_sums=plan.sums.bits == 64, rescales=plan.rescales)
-            outline = replace(outline, fills=bool(plan.inputs.fills.any()))
-            if plan.kernel is not None:
-                outline = replace(outline, n_outliers=plan.kernel.n_outliers, table_bits=plan.kernel.table_bits)
+            outline = replace(
+                outline, wide=plan.wide, precise=plan.precise, long_sums=plan.sums.bits == 64, rescales=plan.rescales
+            )
+            shared = not np.ptp([plan.inputs.fine, plan.inputs.centres], axis=1).any()
+            outline = replace(outline, fills=bool(plan.inputs.fills.any()), rounds=plan.sums.term_shift > 0)
+            factors = plan.weights if plan.kernel is None else plan.kernel.terms.alphas.values
+            outline = replace(outline, shared=shared, in_bytes=narrowest_type(np.asarray(factors)).itemsize == 1)
+            if (kernel := plan.kernel) is not None:
+                outline = replace(outline, n_outliers=kernel.n_outliers, table_bits=kernel.table_bits)
+                outline = replace(outline, mixing_bits=kernel.mixing.bits if kernel.mixing else 0)
         elif plan.kernel is None:
             # GCC writes a tiny sum out in full. It then turns x + -c into x - c, and links a routine to subtract.
             hides = outline.n_scores == 1 and outline.n_features <= 4 and bool(plan.intercepts[0] < 0)
@@ -59,30 +87,57 @@ class Outline:
             outline = replace(outline, differences=plan.kernel.offsets is None, fills=not outline.novelty)
         if plan.kernel is None:
             return outline
-        terms, speed, d = plan.kernel.terms, plan.target.goal == "speed", outline.dimensions
-        outline = outline._with_vectors(
-            plan.model, plan.model.kernel.name, len(terms.vectors), len(terms.alphas.values)
-        )
-        saves = outline._saves_by_listing(narrowest_type(terms.alphas.values).itemsize)
-        return replace(
-            outline,
-            lazy=terms.lazy,
-            sparse=terms.lazy or (saves and not (speed and outline.sums_in_registers)),
-            unrolling=1 if outline.wide or not speed else d if d <= _LONGEST_UNROLLED else _UNROLLED_TURNS,
-        )
+        terms = plan.kernel.terms
+        outline = replace(outline, kind=plan.model.kernel.name, projects=plan.model.transform.projection is not None)
+        outline = replace(outline, n_vectors=len(terms.vectors), n_coefficients=len(terms.alphas.values))
+        outline = replace(outline, degree=plan.model.kernel.degree * (outline.kind == "poly"))
+        return outline.for_goal(plan.target.goal, narrowest_type(terms.alphas.values).itemsize, lazy=terms.lazy)
 
     @classmethod
-    def of_small_rbf(cls, model: Model, precision: Precision, n_vectors: int, n_kept: int) -> "Outline":
-        """For an RBF model that is yet to be fitted to `model`'s inputs, with `n_kept` coefficients a vector."""
-        rule = rule_for(model.n_classes, per_class=True)
-        outline = replace(_bare(model, precision), rule=rule, n_scores=count_scores(rule, model.n_classes))
-        outline = replace(outline, table_bits=TABLE_BITS["size"], fills=not (outline.fixed or outline.novelty))
-        outline = outline._with_vectors(model, "rbf", n_vectors, n_vectors * n_kept)
-        return replace(outline, sparse=outline._saves_by_listing(outline.number_bytes))
+    def of_vectors(cls, model: Model, precision: Precision, n_vectors: int, n_coefficients: int) -> "Outline":
+        """For a fixed-point kernel model, from its sizes alone."""
+        kind, wide = model.kernel.name, model.kernel.name != "rbf"
+        outline = replace(_bare(model, precision), kind=kind, wide=wide, precise=wide, long_sums=wide, rounds=True)
+        outline = replace(outline, projects=model.transform.projection is not None, table_bits=6)
+        return replace(outline, n_vectors=n_vectors, n_coefficients=n_coefficients)
 
-    def _with_vectors(self, model: Model, kind: str, n_vectors: int, n_coefficients: int) -> "Outline":
-        projects = model.transform.projection is not None
-        return replace(self, kind=kind, projects=projects, n_vectors=n_vectors, n_coefficients=n_coefficients)
+    @classmethod
+    def of_task(cls, task: Task, n_features: int, n_classes: int, *, detects: bool = False) -> "Outline":
+        """For a small model, which has a score for each class, before anything else is known of it."""
+        rule = rule_for(n_classes, per_class=True)
+        sizes = n_features, n_features, count_scores(rule, n_classes), n_classes
+        return cls("float", "linear", rule, *sizes, novelty=task == "novelty", clips=False, detects=detects)
+
+    def in_shape(self, shape: Shape) -> "Outline":
+        """An outline `of_task`, for the model that shrinking would fit in this shape."""
+        fixed = shape.precision != "float"
+        outline = replace(self, precision=shape.precision, fills=not (fixed or self.novelty), rounds=fixed)
+        if not shape.n_vectors:
+            outline = replace(outline, dimensions=self.n_features, projects=False, shared=False)
+            return replace(outline, rescales=fixed and not self.clips, direct=not (fixed or self.clips))
+        if shape.precision == "int8" and self.rule != "value" and not self.novelty:
+            outline = replace(outline, in_bytes=True, rounds=shape.n_vectors > _UNROUNDED_TERMS)
+        if shape.dimensions:
+            outline = replace(outline, dimensions=shape.dimensions, mixing_bits=shape.mixing_bits)
+        outline = replace(
+            outline,
+            kind="rbf",
+            projects=self.projects or shape.dimensions > 0,
+            clips=self.clips or shape.dimensions > 0,
+            shared=self.shared and shape.dimensions > 0,
+            n_vectors=shape.n_vectors,
+            n_coefficients=shape.n_vectors * shape.n_kept,
+            table_bits=table_bits_for(shape.goal, outline.in_bytes) * fixed,
+        )
+        return outline.for_goal(shape.goal, outline.coefficient_bytes)
+
+    def for_goal(self, goal: Goal, coefficient_bytes: int, *, lazy: bool = False) -> "Outline":
+        d, fast = self.dimensions, goal != "size"
+        sparse = lazy or (self._saves_by_listing(coefficient_bytes) and not (fast and self.sums_in_registers))
+        if goal == "time" and (d > _LONGEST_UNROLLED or (self.projects and not self.mixing_bits)):
+            goal = "size"  # written out, such code varies too much for a tight bound
+        unrolling = 1 if goal == "size" else d if d <= _LONGEST_UNROLLED else _UNROLLED_TURNS
+        return replace(self, lazy=lazy, sparse=sparse, unrolling=unrolling, goal=goal)
 
     def _saves_by_listing(self, size: int) -> bool:
         listed = self.n_vectors * self.score_index_bytes + self.n_coefficients * (size + self.score_index_bytes)
@@ -94,8 +149,18 @@ class Outline:
 
     @property
     def number_bytes(self) -> int:
-        """Of a weight, a scale or a coefficient, at most."""
+        """Of a scale or a gain, at most."""
         return 2 if self.fixed and not self.wide else 4
+
+    @property
+    def coefficient_bytes(self) -> int:
+        return 1 if self.in_bytes else 2 if self.fixed and not self.precise else 4
+
+    @property
+    def row_length(self) -> int:
+        """The codes of a vector. Where speed counts, 16-bit ones are padded so that each vector starts on a word."""
+        pads = self.precision == "int16" and self.unrolling > 1 and self.pairs_products and self.dimensions > 8
+        return self.dimensions + self.dimensions % 2 * pads
 
     @property
     def score_index_bytes(self) -> int:
@@ -120,12 +185,12 @@ class Outline:
     @property
     def pairs_products(self) -> bool:
         """Arm's DSP instructions take four dimensions a turn."""
-        return not self.wide and self.dimensions >= 4
+        return self.fixed and not self.precise and self.dimensions >= 4
 
     @property
     def aligned_codes(self) -> bool:
         """Every vector starts on a word."""
-        return self.precision == "int16" and self.dimensions % 2 == 0
+        return self.precision == "int16" and self.row_length % 2 == 0
 
     @property
     def half_sum_bits(self) -> int:

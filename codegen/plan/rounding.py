@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from svmkit.alphas import Alphas
+from svmkit.codegen.reference.integers import floor_log2, rounded
 from svmkit.kernel import Kernel
 from svmkit.types import Array
 
@@ -19,11 +20,30 @@ def central_values(vectors: Array) -> Array:
     return np.asarray(np.quantile(vectors, 0.5, axis=0, method="lower"))
 
 
-def snap(vectors: Array) -> Array:
-    """The nearest vectors that an int8 header holds as they are: 255 equal steps from each column's least to most."""
-    low, width = vectors.min(axis=0), np.ptp(vectors, axis=0)
+def snap(vectors: Array, centre: Array) -> Array:
+    """The nearest vectors that an int8 header holds as they are: in each column, on 255 steps that include `centre`."""
+    width = np.ptp(np.vstack([vectors, centre]), axis=0)
     step = np.where(width > 0, width / 255, 1.0)
-    return np.asarray(low + np.rint((vectors - low) / step) * step)
+    return np.asarray(centre + np.rint((vectors - centre) / step) * step)
+
+
+def in_bytes(values: Array) -> Array:
+    """The nearest coefficients that a header holds in a byte each."""
+    shift = floor_log2(127 / (np.abs(values).max(initial=0) or 1.0))
+    return np.asarray(np.ldexp(np.rint(np.ldexp(values, shift)), -shift))
+
+
+def is_in_bytes(values: Array) -> bool:
+    return np.array_equal(in_bytes(values), values)
+
+
+def whole_multiples(values: Array) -> Array | None:
+    """The values as whole numbers of which the largest is 7 or 127, if they are that but for a common factor."""
+    for top in 7, 127:
+        scaled = values * top / (np.abs(values).max() or 1.0)
+        if np.abs(scaled - np.rint(scaled)).max() < _ON_GRID**2:
+            return rounded(scaled)
+    return None
 
 
 def choose_steps(vectors: Array, levels: int) -> tuple[Array, bool]:

@@ -6,16 +6,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from svmkit.codegen.c_text import utf8
 from svmkit.codegen.plan import Plan
 from svmkit.codegen.plan.outline import AVR_ARRAY_BYTES, Outline
 from svmkit.codegen.plan.terms import class_masks
 from svmkit.codegen.reference.fixed import FixedPlan
 from svmkit.codegen.reference.floating import LOG2_E, FloatPlan
-from svmkit.codegen.reference.integers import INT32_MAX, exp2_table, narrowest_type, rescale
+from svmkit.codegen.reference.integers import (
+    INT32_MAX,
+    PRECISE_TABLE_BITS,
+    exp2_table,
+    narrowest_type,
+    precise_table,
+    rescale,
+)
 from svmkit.codegen.reference.terms import Terms
+from svmkit.model import Model
 from svmkit.types import Array
 
 CHECKSUM_FACTOR = 16777619  # odd, so a change in any one word changes the checksum
+_PER_FEATURE = "fine", "centre", "fill", "clip_low", "clip_high"
+_MAY_BE_CONSTANT = *_PER_FEATURE, "scale", "count", "shift", "lowest", "highest", "lowest_fixed", "highest_fixed"
 _FLOAT_MAX = float(np.finfo(np.float32).max)
 
 
@@ -30,6 +41,16 @@ class CTable:
     @property
     def type(self) -> str:
         return "float" if self.values.dtype.kind == "f" else f"{self.values.dtype.name}_t"
+
+    @property
+    def is_constant(self) -> bool:
+        """Its entries are all the same, so the header has that one number and no table."""
+        flat = self.values.ravel()
+        return self.name in _MAY_BE_CONSTANT and bool((flat == flat[0]).all())
+
+    @property
+    def size(self) -> int:
+        return 0 if self.is_constant else self.values.nbytes
 
     @property
     def page(self) -> int:
@@ -63,7 +84,11 @@ def table_slots(o: Outline) -> dict[str, Slot]:
     d, m, kernel = o.n_features, o.dimensions, o.kind != "linear"
     codes, unit = o.fixed and kernel, " In steps." * o.fixed
     element = {"float": 4, "int16": 2, "int8": 1}[o.precision]
-    scaler = "Scaler and projection, a row per feature." if o.projects else "The scaler and gamma in one factor."
+    folds = o.projects and not o.mixing_bits
+    scaler = "Scaler and projection, a row per feature." if folds else "The scaler and gamma in one factor."
+    mixing = "The projection, a row per feature." + " A byte holds two weights, the first in its upper half." * (
+        o.mixing_bits == 4
+    )
     listed = "The coefficients that are not 0, vector by vector."
     slots = {
         "fine": Slot(d * o.fixed, 1, "Inside, a reading counts steps of 2^-fine."),
@@ -72,12 +97,17 @@ def table_slots(o: Outline) -> dict[str, Slot]:
         "clip_low": Slot(d * o.clips, 4, f"Readings are raised to this.{unit}"),
         "clip_high": Slot(d * o.clips, 4, "And lowered to this."),
         "weight": Slot(
-            d * o.n_scores * (not kernel), o.number_bytes, "A row for each score, with the scaler folded in."
+            d * o.n_scores * (not kernel),
+            o.coefficient_bytes,
+            f"A row for each {'feature' if o.fixed else 'score'}, with the scaler folded in.",
         ),
-        "scale": Slot(d * (m if o.projects else 1) * kernel, o.number_bytes, scaler),
+        "mixing": Slot(d * m * o.mixing_bits // 8, 1, mixing),
+        "scale": Slot(m * (d if folds else 1) * kernel, o.number_bytes, scaler),
         "gain": Slot(m * codes, o.number_bytes, "The size of a step on each dimension's grid."),
         "zero": Slot(m * codes, 4 if o.wide else element, "The code that means 0 in each dimension."),
-        "vector": Slot((o.n_vectors - o.n_outliers) * m, element, f"A row {'of codes ' * codes}for each vector."),
+        "vector": Slot(
+            (o.n_vectors - o.n_outliers) * o.row_length, element, f"A row {'of codes ' * codes}for each vector."
+        ),
         "outlier": Slot(o.n_outliers * m, 4, "The last vectors, which lie off that grid's ends."),
         "offset": Slot(
             o.n_vectors * (not o.differences),
@@ -85,27 +115,43 @@ def table_slots(o: Outline) -> dict[str, Slot]:
             "The part of each vector's kernel argument that does not depend on the readings.",
         ),
         "halving": Slot(
-            (2**o.table_bits + 1) * (codes and not o.wide), 2, "65535 * 2^-f, at even steps of f from 0 to 1."
+            2**o.table_bits * (codes and not o.precise),
+            4,
+            "65535 * 2^(16 - f), at even steps of f from 0. Each lower half is a slope.",
+        ),
+        "power": Slot(
+            2**PRECISE_TABLE_BITS * (codes and o.precise and o.kind != "poly"),
+            4,
+            "2^(30 - f), at even steps of f from 0.",
         ),
         "intercept": Slot(o.n_scores, 8 if o.long_sums else 4, "Where each sum starts."),
-        "coefficient": Slot(o.n_coefficients, o.number_bytes, listed)
+        "coefficient": Slot(o.n_coefficients, o.coefficient_bytes, listed)
         if o.sparse
-        else Slot(o.n_vectors * o.n_scores, o.number_bytes, "Each vector's coefficient in each score."),
+        else Slot(o.n_vectors * o.n_scores, o.coefficient_bytes, "Each vector's coefficient in each score."),
         "target": Slot(o.n_coefficients * o.sparse, o.score_index_bytes, "The score that each of them adds to."),
-        "count": Slot(o.n_vectors * o.sparse, o.score_index_bytes, "How many each vector has."),
-        "classes": Slot(o.n_vectors * o.lazy, 4, "A bit for each class whose votes need the vector."),
+        "count": Slot(o.n_vectors * (o.sparse and not o.lazy), o.score_index_bytes, "How many each vector has."),
+        "first": Slot((o.n_vectors + 1) * o.lazy, 4, "Where each vector's begin, and the last one's end."),
+        "classes": Slot(
+            (o.n_vectors + 1) * o.lazy, 4, "A bit for each class whose votes need the vector, and a last 0."
+        ),
     }
     return {name: slot for name, slot in slots.items() if slot.entries}
 
 
+def most_table_bytes(o: Outline) -> int:
+    """For any plan of this outline. A learnt projection has one scale, and limits that are the same in steps."""
+    constant = ("scale", *_PER_FEATURE[0 if o.shared else 3 :]) if o.mixing_bits else ()
+    return sum(slot.entries * slot.most_bytes for name, slot in table_slots(o).items() if name not in constant)
+
+
 def prediction_tables(plan: Plan) -> list[CTable]:
     outline = Outline.of(plan)
-    values = _float_values(plan) if isinstance(plan, FloatPlan) else _fixed_values(plan)
+    values = _float_values(plan) if isinstance(plan, FloatPlan) else _fixed_values(plan, outline)
     if plan.kernel is not None:
         values |= _coefficient_values(plan.kernel.terms, outline)
     # The dot products rely on the types of the codes, so those are not narrowed.
     return [
-        (CTable if name in ("vector", "outlier") else table)(name, slot.meaning, values[name])
+        (CTable if name in ("vector", "outlier", "mixing") else table)(name, slot.meaning, values[name])
         for name, slot in table_slots(outline).items()
     ]
 
@@ -130,6 +176,16 @@ def other_tables(plan: Plan) -> Iterator[CTable]:
         yield table("odds_offset", "The offsets.", model.calibration.offsets * LOG2_E)
 
 
+def label_tables(model: Model) -> list[CTable]:
+    if not model.class_names:
+        return []
+    texts = [utf8(label) + b"\0" for label in model.class_names]
+    return [
+        table("label_byte", "The labels in UTF-8, each ended by 0.", np.frombuffer(b"".join(texts), np.uint8)),
+        table("label_start", "Where each begins.", np.cumsum([0, *map(len, texts[:-1])])),
+    ]
+
+
 def _float_values(plan: FloatPlan) -> dict[str, Any]:
     transform, kernel = plan.model.transform, plan.kernel
     values = {
@@ -143,28 +199,36 @@ def _float_values(plan: FloatPlan) -> dict[str, Any]:
     return values | {"weight": plan.weights, "intercept": plan.intercepts}
 
 
-def _fixed_values(plan: FixedPlan) -> dict[str, Any]:
+def _fixed_values(plan: FixedPlan, outline: Outline) -> dict[str, Any]:
     inputs, kernel = plan.inputs, plan.kernel
     values = {"fine": inputs.fine, "centre": inputs.centres, "fill": inputs.fills}
     values |= {"clip_low": inputs.low, "clip_high": inputs.high, "intercept": plan.sums.intercepts}
     if kernel is None:
-        return values | {"weight": plan.weights}
+        return values | {"weight": np.transpose(np.asarray(plan.weights))}
     near, outliers = np.split(kernel.terms.vectors, [len(kernel.offsets) - kernel.n_outliers])
     values |= {"scale": kernel.scales, "gain": kernel.gains, "zero": kernel.zeros, "offset": kernel.offsets}
+    near = np.pad(near, [(0, 0), (0, outline.row_length - outline.dimensions)])
+    if (mixing := kernel.mixing) is not None:
+        weights = mixing.weights
+        values["mixing"] = (weights if mixing.bits == 8 else weights[:, ::2] * 16 + weights[:, 1::2] % 16).astype("i1")
     values |= {"vector": near.astype(f"u{plan.precision}"), "outlier": outliers.astype(np.int32)}
-    return values | {"halving": exp2_table(kernel.table_bits)}
+    return values | {"halving": exp2_table(kernel.table_bits), "power": precise_table()}
 
 
 def _coefficient_values(terms: Terms, outline: Outline) -> dict[str, Any]:
     alphas = terms.alphas
     if not outline.sparse:
         return {"coefficient": alphas.dense().T.astype(alphas.values.dtype)}
-    by_vector = np.argsort(alphas.columns, kind="stable")
+    by_vector, counts = (
+        np.argsort(alphas.columns, kind="stable"),
+        np.bincount(alphas.columns, minlength=alphas.n_vectors),
+    )
     return {
         "coefficient": alphas.values[by_vector],
         "target": alphas.rows[by_vector],
-        "count": np.bincount(alphas.columns, minlength=alphas.n_vectors),
-        "classes": class_masks(alphas, outline.n_classes) if outline.lazy else None,
+        "count": counts,
+        "first": np.r_[0, np.cumsum(counts)],
+        "classes": np.r_[class_masks(alphas, outline.n_classes), 0] if outline.lazy else None,
     }
 
 

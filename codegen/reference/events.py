@@ -4,7 +4,7 @@ import numpy as np
 
 from svmkit.codegen.plan import Plan, make_plan
 from svmkit.codegen.reference.fixed import FixedPlan
-from svmkit.codegen.reference.integers import MISSING, rescale
+from svmkit.codegen.reference.integers import rescale
 from svmkit.model import Model
 from svmkit.signals.events import LEAD_SHIFT, as_leads, differences
 from svmkit.types import Array
@@ -20,5 +20,5 @@ def leads_of(source: Plan | Model, X: Array) -> Array:
     missing = np.isnan(X[:, 0])
     if not isinstance(source, FixedPlan):
         return as_leads(rescale(np.clip(differences(source.scores(X)), -1e3, 1e3), LEAD_SHIFT), missing)
-    halves = source.scores_fixed(np.where(np.isnan(X), MISSING, np.ldexp(X, source.inputs.shifts))) >> 1
+    halves = source.scores_fixed(source.inputs.exactly(X)) >> 1
     return as_leads(rescale(differences(halves), LEAD_SHIFT + 1 - source.score_shift), missing)

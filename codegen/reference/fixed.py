@@ -7,6 +7,7 @@ import numpy as np
 from svmkit.arrays import in_blocks
 from svmkit.codegen.reference.inputs import Inputs
 from svmkit.codegen.reference.integers import (
+    HALVINGS_A_TURN,
     INT32_MAX,
     MISSING,
     TOP_BIT_EXPONENT,
@@ -26,6 +27,22 @@ from svmkit.types import Array, Precision
 
 
 @dataclass(frozen=True, eq=False)
+class Mixing:
+    """A projection whose weights are small whole numbers. steps = steps @ weights >> shift, saturating at +-limit."""
+
+    weights: Array  # features x dimensions
+    shift: int
+    limit: int
+
+    @property
+    def bits(self) -> int:
+        return 4 if np.abs(self.weights).max() < 8 and self.weights.shape[1] % 2 == 0 else 8
+
+    def apply(self, steps: Array) -> Array:
+        return np.asarray(np.clip(shift_round(exact_product(steps, self.weights), self.shift), -self.limit, self.limit))
+
+
+@dataclass(frozen=True, eq=False)
 class FixedKernel:
     """From steps to kernel values. `>>` rounds to the nearest.
 
@@ -37,7 +54,7 @@ class FixedKernel:
     poly:     ((offsets + dot) / 2^shift)^degree
     """
 
-    scales: Array  # per feature, or features x components
+    scales: Array  # per dimension, or features x components
     scale_shift: int
     radius: int  # beyond it RBF is out of every vector's reach, and other kernels saturate
     gains: Array
@@ -49,6 +66,7 @@ class FixedKernel:
     dot_shift: int
     shift: int
     table_bits: int  # of the 16-bit exponential
+    mixing: Mixing | None = None  # which comes first
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +85,8 @@ class Sums:
 class FixedPlan:
     model: Model
     target: Target
-    wide: bool  # 32 x 32-bit products and 30-bit kernel values, for a model that 16 x 16 bits do not serve
+    wide: bool  # 64-bit dot products, for a model that 32 bits do not serve
+    precise: bool  # 32-bit weights and coefficients and 30-bit kernel values, which wide arithmetic always has
     inputs: Inputs
     sums: Sums
     weights: Array | None = None  # scores x features, for a linear model
@@ -102,6 +121,11 @@ class FixedPlan:
     def predict(self, X: Array) -> Array:
         return self.scores(X)[:, 0] if self.model.rule == "value" else self.model.decide(self._float_sums(X)[0])
 
+    def predict_input(self, X: Array) -> Array:
+        """`_predict`, or for the features of windows, `_predict_stream`."""
+        whole = self.model.window is not None and self.model.rule != "value"
+        return self.predict_fixed(self.inputs.exactly(self.model.rows(X))) if whole else self.predict(X)
+
     def scores_fixed(self, Q: Array) -> Array:
         sums, halvings = self._fixed_sums(Q)
         return rescale(self._outputs(sums), halvings)
@@ -121,14 +145,21 @@ class FixedPlan:
     def _all_sums(self, readings: Array) -> tuple[Array, Array]:
         """The sums, and how often each row's are halved."""
         if self.rescales:
-            steps, halvings = self.inputs.coarsened(readings)
+            sums, halvings = self._rescaled_sums(*self.inputs.coarsened(readings))
         else:
-            steps, halvings = self.inputs.steps(readings), np.zeros((len(readings), 1), np.int64)
-        width = 0 if self.kernel is None else len(self.kernel.offsets)
-        sums = in_blocks(self._totals, steps, width, 16) + (self.sums.intercepts >> halvings)
+            width, halvings = 0 if self.kernel is None else len(self.kernel.offsets), np.zeros((len(readings), 1), int)
+            sums = in_blocks(self._totals, self.inputs.steps(readings), width, 16) + self.sums.intercepts
         if self.model.task == "novelty":
             sums = np.where((readings == MISSING).any(axis=1, keepdims=True), self.sums.broken >> halvings, sums)
         return sums, halvings
+
+    def _rescaled_sums(self, steps: Array, halvings: Array) -> tuple[Array, Array]:
+        """Whenever the steps grow coarser, the sums so far follow them."""
+        sums = in_blocks(self._totals, steps * (halvings == 0), 0, 16) + self.sums.intercepts
+        for level in range(HALVINGS_A_TURN, int(halvings.max(initial=0)) + 1, HALVINGS_A_TURN):
+            rows = halvings[:, -1] >= level
+            sums[rows] = (sums[rows] >> HALVINGS_A_TURN) + self._totals(steps[rows] * (halvings[rows] == level))
+        return sums, halvings[:, -1:]
 
     def _totals(self, steps: Array) -> Array:
         shift = self.sums.term_shift
@@ -145,6 +176,7 @@ class FixedPlan:
 
     def _kernel_values(self, kernel: FixedKernel, steps: Array) -> tuple[Array, Array | None]:
         """Vectors x rows, and for a polynomial how many more bits each term is shifted by."""
+        steps = steps if kernel.mixing is None else kernel.mixing.apply(steps)
         scaled = steps * kernel.scales if kernel.scales.ndim == 1 else exact_product(steps, kernel.scales)
         z = np.clip(shift_round(scaled, kernel.scale_shift), -kernel.radius, kernel.radius)
         weights = shift_round(z * kernel.gains, kernel.gain_shift)
@@ -157,5 +189,7 @@ class FixedPlan:
         energies = np.square(z).sum(axis=1)
         within = (np.square(z, dtype=np.float64).sum(axis=1) < 2.0 * kernel.radius**2) & (energies < kernel.radius**2)
         t = (energies + kernel.offsets[:, None] - (dots << kernel.dot_shift)) * within
-        values = exp2_q30(t, kernel.shift) if self.wide else exp2_q16(t, kernel.shift, kernel.table_bits)
+        values = (
+            exp2_q30(t, kernel.shift, wide=self.wide) if self.precise else exp2_q16(t, kernel.shift, kernel.table_bits)
+        )
         return values * within, None

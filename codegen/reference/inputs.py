@@ -43,17 +43,21 @@ class Inputs:
         missing = ~np.isfinite(X) if self.rejects_infinity else np.isnan(X)
         return np.where(missing, MISSING, rescale(np.where(missing, 0, X), shifts))
 
+    def exactly(self, X: Array) -> Array:
+        """A window's features as the header works them out, which is never through floats."""
+        return np.where(np.isnan(X), MISSING, np.ldexp(X, self.shifts)).astype(np.int64)
+
     def refine(self, Q: Array) -> Array:
         return np.where(Q == MISSING, MISSING, rescale(Q, self.fine - self.shifts))
 
     def coarsened(self, readings: Array) -> tuple[Array, Array]:
-        """Steps that do not saturate, and as a column, how often each row's were halved to stay within the limit."""
-        halvings = np.zeros((len(readings), 1), np.int64)
+        """Steps that do not saturate, and how often each was halved: as often as it or one before it needs."""
+        halvings = np.zeros(readings.shape, np.int64)
         while True:
             steps = np.where(readings == MISSING, 0, (readings >> halvings) - (self.centres >> halvings))
-            if not (beyond := (np.abs(steps) > self.limit).any(axis=1)).any():
+            if not (beyond := np.abs(steps) > self.limit).any():
                 return steps, halvings
-            halvings[beyond] += HALVINGS_A_TURN
+            halvings = np.maximum.accumulate(halvings + HALVINGS_A_TURN * beyond, axis=1)
 
     def steps(self, readings: Array) -> Array:
         return np.where(readings == MISSING, self.fills, np.clip(readings - self.centres, self.low, self.high))

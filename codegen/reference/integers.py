@@ -12,13 +12,14 @@ MISSING = -(2**31)  # stands for NaN among fixed-point readings
 ONE = 2**30  # 1.0, where kernel values have 30 fraction bits
 TOP_BIT_EXPONENT = 127 + 30  # float's exponent field for 2^30
 HALVINGS_A_TURN = 4  # when a linear model coarsens its steps: six turns at most, and 11 bits left at least
-NARROW_REACH, WIDE_REACH = 18, 32  # from this t on, 2^-t rounds to 0 in 16 bits and in 30
+NARROW_REACH, PRECISE_REACH = 18, 32  # from this t on, 2^-t rounds to 0 in 16 bits and in 30
 
-# 2^-f on [0, 1] to within 1e-10, lowest power first.
-EXP2_POLYNOMIAL = (
-    np.polynomial.Chebyshev.interpolate(lambda f: 2.0**-f, 7, (0, 1)).convert(kind=np.polynomial.Polynomial).coef
-)
-EXP2_Q30 = np.rint(EXP2_POLYNOMIAL * ONE).astype(np.int64)
+PRECISE_TABLE_BITS = 7
+# (1 - 2^-x) / x is A - B x between two of that table's entries, which leaves the exponential within 2^-28.
+_A, _B = np.polynomial.Chebyshev.interpolate(
+    lambda x: (1 - 2.0**-x) / x, 1, (2.0**-9, 2.0**-PRECISE_TABLE_BITS)
+).convert(kind=np.polynomial.Polynomial)
+EXP2_SLOPE = round(_A * 2**31), round(-_B * 2**18)
 RECIPROCAL_START = round(24 / 17 * ONE), round(16 / 17 * ONE)  # a - b d is within 1/17 of 1 / (2 d) on [1/2, 1]
 
 
@@ -73,27 +74,37 @@ def exact_product(left: Array, right: Array) -> Array:
 
 
 def exp2_table(bits: int) -> Array:
-    """65535 * 2^-f at 2^bits + 1 even steps from 0 to 1."""
-    return rounded(65535 * 2 ** -np.linspace(0, 1, 2**bits + 1))
+    """65535 * 2^-f at 2^bits even steps from 0, with 16 fraction bits. Those are also the slope to the next entry."""
+    values = 65535 * 2 ** -np.linspace(0, 1, 2**bits + 1)
+    slopes = rounded(-np.diff(values) * 2**bits)
+    sag = np.r_[0, values[1:-1]] * (math.log(2) / 2**bits) ** 2 / 16  # half of what a chord lies above the curve
+    return np.asarray(rounded(values[:-1] - sag - slopes / 2**16) << 16 | slopes)
+
+
+def precise_table() -> Array:
+    """2^30 * 2^-f at even steps from 0 up to 1."""
+    return rounded(ONE * 2 ** -np.linspace(0, 1, 2**PRECISE_TABLE_BITS, endpoint=False))
 
 
 def exp2_q16(t: Array, shift: int, table_bits: int) -> Array:
     """65535 * 2^-(t / 2^shift), interpolated in the table."""
-    table = exp2_table(table_bits)
-    between = 16 - table_bits
-    entry, along = np.divmod((t >> (shift - 16)) & 0xFFFF, 2**between)
-    value = (table[entry] << between) - (table[entry] - table[entry + 1]) * along
-    return shift_round(value, between + np.minimum(t >> shift, NARROW_REACH))
+    entry, along = np.divmod((t >> (shift - 16)) & 0xFFFF, 2 ** (16 - table_bits))
+    above = exp2_table(table_bits)[entry]
+    return shift_round(above - (above & 0xFFFF) * along, 16 + np.minimum(t >> shift, NARROW_REACH))
 
 
-def exp2_q30(t: Array, shift: int) -> Array:
-    """2^30 * 2^-(t / 2^shift), by Horner's rule."""
+def exp2_q30(t: Array, shift: int, *, wide: bool = True) -> Array:
+    """2^30 * 2^-(t / 2^shift): an entry of the table, less a share of it that is a parabola in the rest of t."""
     fraction = t & (2**shift - 1)
     fraction = fraction >> (shift - 30) if shift > 30 else fraction << (30 - shift)
-    value = np.zeros_like(t)
-    for coefficient in EXP2_Q30[::-1]:
-        value = coefficient + shift_round(value * fraction, 30)
-    return shift_round(value, np.minimum(t >> shift, WIDE_REACH))
+    entry, rest = np.divmod(fraction, 2 ** (30 - PRECISE_TABLE_BITS))
+    slope = EXP2_SLOPE[0] - ((rest >> 7) * EXP2_SLOPE[1] >> 10)
+    above = precise_table()[entry]
+    if wide:
+        value = above - (above * ((rest << 8) * slope >> 32) >> 37)
+    else:  # in 16-bit products, to within 2^-22
+        value = above - ((above >> 14) * ((rest >> 7) * (slope >> 15) >> 16) >> 9)
+    return shift_round(value, np.minimum(t >> shift, PRECISE_REACH))
 
 
 def tanh_q30(s: Array, shift: int) -> Array:

@@ -14,7 +14,7 @@ from svmkit.files import write_file
 from svmkit.fitting.events import EventModel, shrink_events
 from svmkit.fitting.options import Options
 from svmkit.model import Model
-from svmkit.report import wording
+from svmkit.report import on_chip, wording
 from svmkit.report.events import evaluate_events, held_out_figures
 from svmkit.report.summary import summarise
 
@@ -68,7 +68,14 @@ def _finish(fitted: EventModel, output: Path, testing: Takes | None, source: str
     model.save(output)
     result = testing and evaluate_events(model, testing)
     if as_json:
-        say_json({**summarise(model), "held_out": held, **({"test": result} if result else {})})
+        say_json(
+            {
+                **summarise(model),
+                "held_out": held,
+                "chip": on_chip.figures(model),
+                **({"test": result} if result else {}),
+            }
+        )
         return
     say(f"Chose --window {window.length} --hop {window.hop} --features {window.recipe}.", wording.held_out_line(held))
     say_model(model, output)
@@ -76,3 +83,4 @@ def _finish(fitted: EventModel, output: Path, testing: Takes | None, source: str
         say_results(result, source)
     else:
         say("No test was given: --holdout 0.3 or --test FILE measures it on recordings that chose nothing.")
+    say(*on_chip.lines(model))

@@ -98,7 +98,7 @@ def command(
 
         next_step = write_package(output, target, header, plan, name, force=force)
     say(f"Wrote {output} in {plan.precision}. {next_step}")
-    _say_sizes(plan)
+    _say_sizes(plan, name)
     _say_agreement(agreement, "rows of the data" if data else "rows made from the model's own (--data checks yours)")
 
 
@@ -117,22 +117,28 @@ def _parse_shifts(texts: list[str] | None, features: tuple[str, ...]) -> "InputS
     return shifts if common is None else dict.fromkeys(features, common) | shifts
 
 
-def _say_sizes(plan: "Plan") -> None:
+def _say_sizes(plan: "Plan", name: str) -> None:
     from svmkit.codegen.cost import cost
+    from svmkit.codegen.cost.optional import optional_flash
     from svmkit.codegen.plan.stream import state_bytes
     from svmkit.codegen.plan.tables import prediction_tables
 
-    tables = sorted(prediction_tables(plan), key=lambda table: -table.values.nbytes)
-    largest = ", ".join(f"{table.name} {table.values.nbytes:,}" for table in tables[:3])
-    say(f"Tables: {sum(table.values.nbytes for table in tables):,} bytes (the largest: {largest}).", "")
+    tables = sorted(prediction_tables(plan), key=lambda table: -table.size)
+    largest = ", ".join(f"{table.name} {table.size:,}" for table in tables[:3])
+    say(f"Tables: {sum(table.size for table in tables):,} bytes (the largest: {largest}).", "")
     sizes = {cpu: cost(plan, cpu) for cpu in CHIPS}
     say_table(
-        ("Estimated bytes at -Os", "flash", "RAM", ""),
-        [(cpu, f"{size.flash:,}", f"{size.ram:,}", "" if size.fits else "does not fit") for cpu, size in sizes.items()],
+        ("Estimated at -Os", "flash", "RAM, at most", "cycles, at most", ""),
+        [
+            (cpu, f"{size.flash:,}", f"{size.ram:,}", f"{size.cycles:,}", "" if size.fits else "does not fit")
+            for cpu, size in sizes.items()
+        ],
     )
     if plan.model.window:
         state = state_bytes(plan.model)
         say(f"These count the window's features, and {state:,} bytes of RAM for a stream's state.")
+    added = ", ".join(f"{name}_{call} {size:,}" for call, size in optional_flash(plan, plan.target.cpu).items())
+    say(f"Flash that each optional call adds on {plan.target.cpu}, roughly: {added}.")
 
 
 def _say_agreement(agreement: "Agreement", source: str) -> None:

@@ -28,6 +28,9 @@ def one_of(choices: Collection[str]) -> Callable[[str | None], str | None]:
     return check
 
 
+Flash = Annotated[str | None, value("SIZE", "Shrink the model to fit this much flash, such as 4k.")]
+Ram = Annotated[str | None, value("SIZE", "Shrink it to fit this much RAM, with its stack and any state, such as 512.")]
+Time = Annotated[str | None, value("TIME", "Shrink it to answer within this at worst, such as 500us or 2ms.", "--time")]
 Clock = Annotated[
     float | None,
     value(
@@ -40,7 +43,7 @@ Chip = Annotated[
         "--cpu",
         metavar="|".join(CHIPS),
         callback=one_of(CHIPS),
-        help=f"The core that flash is counted for. Default: the one that the model remembers, else {DEFAULT_CHIP}.",
+        help=f"The core. An ATmega sets its own limits. Default: the model's own, else {DEFAULT_CHIP}.",
     ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .svmk model file.")]

@@ -1,7 +1,7 @@
 """`svmkit shrink`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from svmkit.cli import options
 from svmkit.cli import output_kinds as kinds
@@ -9,6 +9,7 @@ from svmkit.cli.console import notice, progress_bar, say, say_json, say_table
 from svmkit.cli.options import value
 from svmkit.cli.outputs import check_outputs
 from svmkit.errors import SvmkitError
+from svmkit.targets import CORES
 
 if TYPE_CHECKING:
     from svmkit.fitting.shrinking.outcome import Shrunk
@@ -19,12 +20,15 @@ def command(
     model_file: options.ModelFile,
     data: options.Data,
     output: Annotated[Path | None, value("SMALL", "The model file to write.", "-o", "--output")] = None,
-    flash: Annotated[str | None, value("SIZE", "The most accurate model in this much flash, such as 4k.")] = None,
+    flash: options.Flash = None,
+    ram: options.Ram = None,
+    time: options.Time = None,
     vectors: Annotated[int | None, value("N", "The most accurate model of this many vectors.")] = None,
     max_loss: Annotated[
         float | None, value("POINTS", "The smallest model that loses at most this: points of accuracy, or % of RMSE.")
     ] = None,
     cpu: options.Chip = None,
+    mhz: options.Clock = None,
     test: Annotated[str | None, value("FILE", "Report on these rows. They play no part in any choice.")] = None,
     plot: Annotated[Path | None, value("IMAGE", "Try a series of budgets, and draw accuracy against flash.")] = None,
     files: options.Files,
@@ -36,7 +40,7 @@ def command(
 ) -> None:
     """Make a model fit a chip, with far fewer vectors.
 
-    DATA is the rows that it was trained on. Give one of --flash, --vectors and --max-loss.
+    DATA is the rows that it was trained on. Give any of --flash, --ram and --time, or --vectors, or --max-loss.
 
     \b
     svmkit shrink model.svmk train.csv --flash 4k -o small.svmk
@@ -46,13 +50,16 @@ def command(
     from svmkit.data.reading import read_for_model
     from svmkit.files import write_file
     from svmkit.fitting.shrinking import shrink_with_report
+    from svmkit.fitting.shrinking.request import HOW_FAR
     from svmkit.model import load
 
-    limited = (flash, vectors, max_loss) != (None, None, None)
+    limits: dict[str, Any] = {"flash": flash, "ram": ram, "time": time, "vectors": vectors, "max_loss": max_loss}
+    limited = any(limit is not None for limit in limits.values()) or bool(output and cpu and CORES[cpu].flash)
+    limits |= {"cpu": cpu, "mhz": mhz, "seed": seed}
     if limited and output is None:
         raise SvmkitError("name the file for the small model with -o")
     if output is not None and not limited:
-        raise SvmkitError("say how far to shrink with one of --flash, --vectors and --max-loss")
+        raise SvmkitError(HOW_FAR)
     check_outputs({"-o": (output, kinds.MODEL), "--plot": (plot, kinds.IMAGE)}, model_file, test, *data, force=force)
     if plot is not None:
         from svmkit.report.drawing import image_format
@@ -64,8 +71,7 @@ def command(
         from svmkit.cli import events
 
         if plot is not None or output is None:
-            raise SvmkitError("a model of events has no --plot: give -o, and one of --flash, --vectors and --max-loss")
-        limits = {"flash": flash, "vectors": vectors, "max_loss": max_loss, "cpu": cpu, "seed": seed}
+            raise SvmkitError("a model of events has no --plot: give -o, and a budget such as --flash")
         events.shrink(model, data, files.reading(group=group), output, test, as_json, **limits)
         return
     rows = read_for_model(data, model, files.reading(group=group, weight=weight), need_label=None, for_splitting=True)
@@ -73,18 +79,7 @@ def command(
     notice(*rows.notes, *(test_rows.notes if test_rows else ()))
 
     with progress_bar() as progress:
-        result = shrink_with_report(
-            model,
-            rows,
-            flash=flash,
-            vectors=vectors,
-            max_loss=max_loss,
-            cpu=cpu,
-            seed=seed,
-            test=test_rows,
-            curve=plot is not None,
-            progress=progress,
-        )
+        result = shrink_with_report(model, rows, **limits, test=test_rows, curve=plot is not None, progress=progress)
     if output is not None:
         result.model.save(output)
     if plot is not None:
@@ -96,7 +91,9 @@ def command(
 
 
 def _say_result(result: "Shrunk", limited: bool) -> None:
-    say(*(result.lines() if limited else [f"On {result.source}:", *result.cautions()]))
+    from svmkit.report import on_chip
+
+    say(*(result.lines() + on_chip.lines(result.model) if limited else [f"On {result.source}:", *result.cautions()]))
     if result.curve:
         lines = [
             [point.kernel, point.n_vectors, point.precision, f"{point.flash or 0:,}", result.show(point.score)]

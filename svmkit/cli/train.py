@@ -36,8 +36,11 @@ def command(
     holdout: Annotated[
         float | None, value("FRACTION", "Judge the model on this share of the rows, left out of training.")
     ] = None,
-    flash: Annotated[str | None, value("SIZE", "Shrink the model to fit this flash, such as 4k.")] = None,
+    flash: options.Flash = None,
+    ram: options.Ram = None,
+    time: options.Time = None,
     cpu: options.Chip = None,
+    mhz: options.Clock = None,
     report: Annotated[Path | None, value("HTML", "Write a page of metrics, plots and sizes.")] = None,
     kernel: Annotated[
         KernelName, Option(help="Linear is the smallest on a device; rbf is usually the most accurate.")
@@ -57,7 +60,7 @@ def command(
         float | None, value("X", "Regression errors up to this, in the target's units, cost nothing.")
     ] = None,
     scale: Annotated[
-        Scale | None, Option(help="Default: standard, or robust where the search finds it better.")
+        Scale | None, Option(help="Default: standard, or robust or shared where the search finds it better.")
     ] = None,
     probability: Annotated[bool, Option("--probability", help="Also learn to give class probabilities.")] = False,
     normal: Annotated[str | None, value("CLASS", "Novelty: train on this class, and judge on the others.")] = None,
@@ -75,6 +78,7 @@ def command(
     \b
     svmkit train data.csv --holdout 0.3 -o model.svmk
     svmkit train data.csv --flash 4k --cpu atmega328p
+    svmkit train data.csv --ram 1k --time 500us --mhz 48
     svmkit train recordings/ --window 128
     svmkit train gestures/ --events wave,tap --flash 10k
     """
@@ -100,7 +104,10 @@ def command(
         false_alarm=false_alarm,
         false_events=false_events,
         flash=flash,
+        ram=ram,
+        time=time,
         cpu=cpu,
+        mhz=mhz,
         **fitting.keywords(),
     )
     if events is not None:
@@ -147,17 +154,20 @@ def _write_report(path: Path, outcome: "Outcome", source: str, test_source: str,
 
 def _say_json(outcome: "Outcome", result: dict[str, Any] | None) -> None:
     from svmkit.cli import advice
+    from svmkit.report import on_chip
     from svmkit.report.summary import summarise
 
     model, full, shrunk = outcome.model, outcome.full, outcome.shrunk
     searched, warnings = full.searched, advice.warnings(full)
     extras = {"search": searched and searched.summary(), "shrink": shrunk and shrunk.summary(), "test": result}
+    extras["chip"] = on_chip.figures(model)
     notice(*warnings, *(wording.cautions(result) if result else ()))
     say_json({**summarise(model), **{name: part for name, part in extras.items() if part}, "warnings": warnings})
 
 
 def _say_text(outcome: "Outcome", result: dict[str, Any] | None, source: str, output: Path) -> None:
     from svmkit.cli import advice
+    from svmkit.report import on_chip
 
     model, full, shrunk = outcome.model, outcome.full, outcome.shrunk
     say(
@@ -172,4 +182,5 @@ def _say_text(outcome: "Outcome", result: dict[str, Any] | None, source: str, ou
         say("No test rows were given: --holdout 0.3 or --test FILE measures the model on rows that it has not seen.")
     if model.window is not None and model.task == "classify":
         say("Its accuracy is for ready-cut windows. To detect gestures or words in a stream, train with --events.")
+    say(*on_chip.lines(model))
     notice(*(f"warning: {line}" for line in advice.warnings(full)))

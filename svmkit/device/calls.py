@@ -10,7 +10,7 @@ from svmkit.signals.window import Window
 from svmkit.types import Array
 
 # Results leave every rig in these little-endian forms, so a 16-bit `int` is widened first.
-WIRE_TYPES = {"float": "<f4", "int": "<i4", "int32_t": "<i4", "int16_t": "<i2"}
+WIRE_TYPES = {"float": "<f4", "int": "<i4", "int32_t": "<i4", "int16_t": "<i2", "uint16_t": "<u2", "uint8_t": "u1"}
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from svmkit.codegen.plan import Plan
 from svmkit.codegen.plan.agreement import checked_plan
 from svmkit.device.image import intel_hex, read_elf
 from svmkit.device.link import connect
-from svmkit.device.memory import check_tables_fit, stack_bound
+from svmkit.device.memory import check_fits, stack_bound
 from svmkit.device.packages import package_files, template_values
 from svmkit.device.sources import render
 from svmkit.device.tools import TimedOut, TooLarge, complaint, find_compiler, find_tool, run_tool
@@ -47,7 +47,7 @@ def build_firmware(model: Model, board: Board, precision: Precision | None = Non
 
 
 def _build(plan: Plan, board: Board) -> Firmware:
-    check_tables_fit(plan, board.title, board.flash)
+    check_fits(plan, board.title, board.flash, board.ram)
     header = render_header(plan, _NAME)
     compiler = find_compiler(CORES[board.cpu])
     files = {Path(place).name: text for place, text in package_files("cmake", header, plan, _NAME).items()}

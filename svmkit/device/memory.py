@@ -5,17 +5,22 @@ from pathlib import Path
 
 from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import Plan
+from svmkit.codegen.plan.stream import state_bytes
 from svmkit.device.image import read_references
 from svmkit.device.tools import TooLarge
 
+_LEAST_STACK = 128
 _UNSEEN_STACK = 48  # the compiler's own routines, the serial hooks and an interrupt
 
 
-def check_tables_fit(plan: Plan, chip: str, flash: int) -> None:
+def check_fits(plan: Plan, chip: str, flash: int, ram: int) -> None:
     """Refuse a hopeless model at once, and with its size, which a failing compiler would not give."""
     size = cost(plan).tables
     if size > flash:
         raise TooLarge(chip, f"its {plan.precision} tables alone take {size:,} bytes of flash, of {flash:,}")
+    if plan.model.window is not None and (state := state_bytes(plan.model)) > ram - _LEAST_STACK:
+        remedy = "shrinking cannot cut that, so train again with --cpu, a longer --hop or a shorter --window"
+        raise TooLarge(chip, f"a stream's state alone takes {state:,} bytes of RAM, of {ram:,}", remedy)
 
 
 def stack_bound(*objects: Path) -> int:

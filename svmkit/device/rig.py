@@ -65,7 +65,7 @@ def run(
 ) -> Run:
     """Run every row, and count the cost of up to `count` of them, drawn from all over `rows`."""
     rows = call.encode(rows)
-    if call.stream and find_core(cpu).family == "avr" and call.n_inputs > _LONGEST_IN_FLOATS:
+    if call.stream and call.takes == "float" and find_core(cpu).family == "avr" and call.n_inputs > _LONGEST_IN_FLOATS:
         counts = np.clip(np.nan_to_num(rows), -(2**15), 2**15 - 1).astype("<i2")
         if np.array_equal(counts, rows):
             call, rows = replace(call, takes="int16_t"), counts

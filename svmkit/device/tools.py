@@ -33,11 +33,9 @@ _NO_ROOM = re.compile(r"will not fit|overflowed|not within region|too large|relo
 class TooLarge(SvmkitError):
     """The model needs more flash or RAM than the chip has."""
 
-    def __init__(self, chip: str, reason: str) -> None:
-        super().__init__(
-            f"the model does not fit the {chip}: {reason}; "
-            "make it smaller with svmkit shrink (int8 is the smallest precision)"
-        )
+    def __init__(self, chip: str, reason: str, remedy: str = "") -> None:
+        remedy = remedy or "make it smaller with svmkit shrink (int8 is the smallest precision)"
+        super().__init__(f"the model does not fit the {chip}: {reason}; {remedy}")
 
 
 class TimedOut(SvmkitError):
@@ -83,7 +81,9 @@ def find_compiler(core: Core) -> Compiler:
         raise _missing(names[0], packages)
     if not find_spec("ziglang"):
         raise SvmkitError(f"{_missing(names[0], packages)}, or {how_to_install('cc')}")
-    return Compiler(core, _ZIG, (sys.executable, "-m", "ziglang", "cc", "-g0", *core.zig_flags.split()))
+    return Compiler(
+        core, _ZIG, (sys.executable, "-m", "ziglang", "cc", "-g0", *core.zig_flags.split()), ("-g",)
+    )  # keeps its symbols
 
 
 def find_tool(name: str) -> str:

@@ -16,7 +16,7 @@ from svmkit.data.takes import Takes
 from svmkit.device import events, rig
 from svmkit.device.calls import Call, Calls, window_call
 from svmkit.device.link import connect
-from svmkit.device.memory import check_tables_fit
+from svmkit.device.memory import check_fits
 from svmkit.device.tools import TooLarge
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
@@ -102,7 +102,7 @@ def verify(
     inputs, X, y = _checked(model, X, y)
     plan = make_plan(model, model.target(precision, cpu))
     if core.flash:
-        check_tables_fit(plan, cpu, core.flash)
+        check_fits(plan, cpu, core.flash, core.ram)
     header, calls = render(plan, "model"), Calls.of(model)
 
     def results(call: Call, rows: Array) -> Array | None:
@@ -118,7 +118,7 @@ def verify(
     if isinstance(plan, FixedPlan):
         Q = plan.quantize(X[:: -(-len(X) // _FIXED_ROWS)])
         pairs = [
-            (run.values, plan.predict(X)),
+            (run.values, plan.predict_input(X)),
             (scores, plan.scores(X)),
             (results(calls.predict_fixed, Q), plan.predict_fixed(Q)),
             (results(calls.scores_fixed, Q), plan.scores_fixed(Q)),

@@ -29,6 +29,7 @@ def fit_model(problem: Problem, setting: Setting, options: Options, limits: Limi
     if fitter.solver.float32_suffices(machine.rows, machine.alphas, fitter.unit):
         vectors[...] = vectors.astype(np.float32)
     features = Features.of(problem.X, problem.feature_names)
+    features = features.pooled() if setting.scale == "shared" else features
     unbounded = kernel.name in ("poly", "sigmoid") or (kernel.name == "rbf" and options.pca is not None)
     if unbounded and options.clip is None and setting.scale != "none":
         # Fixed point has to stop following a wild reading somewhere, so the model stops at the same place.

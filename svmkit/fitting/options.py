@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
+from svmkit.budget import Budget
 from svmkit.errors import SvmkitError
 from svmkit.model.consistency import MAX_DEGREE
-from svmkit.targets import DEFAULT_CHIP, check_chip, parse_size
 from svmkit.types import Array, Cpu, KernelName, Scale, Task
 
 GAMMA_RULES = ("scale", "auto", "variance", "median", "quartile")
@@ -42,7 +42,10 @@ class Options:
     false_events: float | None = None
 
     flash: int | str | None = None
+    ram: int | str | None = None
+    time: str | None = None
     cpu: Cpu | None = None
+    mhz: float | None = None
 
     tol: float = 1e-3
     max_iter: int | None = None
@@ -76,20 +79,21 @@ class Options:
         self._number("epsilon", "0 or more", lambda x: 0 <= x < math.inf)
         self._number("nu", "above 0 and at most 1", lambda x: 0 < x <= 1)
         self._number("false_alarm", "a rate between 0 and 1, such as 0.01", lambda x: 0 < x < 1)
-        for name, needed in (("whiten", "pca"), ("cpu", "flash")):
-            if self.has(name) and not self.has(needed):
-                raise SvmkitError(f"{flag(name)} has no effect without {flag(needed)}: give both, or neither")
-        if self.flash is not None:
-            parse_size(self.flash)
-            check_chip(self.cpu or DEFAULT_CHIP)
+        if self.whiten and self.pca is None:
+            raise SvmkitError("--whiten has no effect without --pca: give both, or neither")
+        shrinks = self.budget.is_limited
         if self.nu is not None and self.epsilon is not None:
             raise SvmkitError("--nu finds epsilon by itself: give --nu or --epsilon, not both")
         if self.kernel == "precomputed" and (
-            self.scale not in (None, "none") or self.clip or self.pca or self.drop_outliers or self.flash
+            self.scale not in (None, "none") or self.clip or self.pca or self.drop_outliers or shrinks
         ):
             raise SvmkitError(
                 "a precomputed kernel has no features to scale, clip, project, filter or shrink: leave those out"
             )
+
+    @property
+    def budget(self) -> Budget:
+        return Budget.of(self.cpu, self.flash, self.ram, self.time, self.mhz)
 
     @property
     def tames(self) -> bool:

@@ -7,23 +7,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmkit.codegen.cost import Cost, outline_cost
 from svmkit.codegen.plan.outline import Outline
 from svmkit.data.dataset import Dataset
-from svmkit.errors import SvmkitError
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import make_problem
 from svmkit.fitting.search import search
 from svmkit.fitting.settings import limits_for
-from svmkit.model.decision import count_scores, rule_for
+from svmkit.fitting.shrinking.capacity import Capacity
+from svmkit.model.features import Features
 from svmkit.signals.window import Window
 from svmkit.solver.threads import single_threaded_blas
-from svmkit.targets import CORES, DEFAULT_CHIP, parse_size
-from svmkit.types import Array, Progress
+from svmkit.types import Array, Progress, Task
 
 _MOST_WINDOWS = 4000  # that a recipe is judged on
 _FEWEST_VECTORS = 16  # features that leave room for fewer are not worth their flash
-_SPARE_RAM = 0.25
+_SOME_DIMENSIONS = 10  # of a projection
 _TIME_SHARE = 0.05  # of --max-time, for each recipe
 
 
@@ -31,7 +29,7 @@ def with_best_features(data: Dataset, options: Options, progress: Progress) -> D
     """`data` in the first of its candidate windows that no later one beats by a standard error."""
     if len(data.candidates) < 2 or data.y is None or data.task == "novelty":
         return data
-    windows = affordable(data.candidates, _n_classes(data, options), options)
+    windows = affordable(data.candidates, data.task, _n_classes(data, options), options)
     sample = data.take(slice(None, None, len(data.X) // _MOST_WINDOWS + 1))
     sample = replace(sample, groups=_by_file(sample))
     best, to_beat = windows[0], math.inf
@@ -70,30 +68,40 @@ def _loss(data: Dataset, options: Options, progress: Progress, stage: str) -> tu
 
 
 def _n_classes(data: Dataset, options: Options) -> int:
-    assert data.y is not None
-    n_classes = len(set(data.y.tolist())) if data.task == "classify" else 0
+    if data.task != "classify" or data.y is None:
+        return 2 * (data.task == "novelty")
+    n_classes = len(set(data.y.tolist()))
     return 2 if options.positive is not None else len(options.classes or ()) or n_classes
 
 
-def affordable(windows: Sequence[Window], n_classes: int, options: Options, *, detects: bool = False) -> list[Window]:
-    """Those that leave room for a useful model, or else the smallest. A detector also leaves RAM for its program."""
-    if options.flash is None and options.cpu is None:
+def check_budget(data: Dataset, options: Options) -> None:
+    """Refuse a budget that no model of this data can meet, before any time is spent on one."""
+    if options.budget.is_limited:
+        outline = Outline.of_task(data.task, data.X.shape[1], _n_classes(data, options))
+        shared = Features.of(data.X).in_one_unit
+        outline = replace(outline, clips=options.clip is not None, shared=shared)
+        if options.pca is not None:
+            outline = replace(outline, dimensions=options.pca, projects=True)
+        Capacity(outline, data.window).check(options.budget)
+
+
+def affordable(
+    windows: Sequence[Window], task: Task, n_classes: int, options: Options, *, detects: bool = False
+) -> list[Window]:
+    """Those that leave room for a useful model, or else the cheapest, if that leaves room for any."""
+    if not (budget := options.budget).is_limited:
         return list(windows)
-    rule, cpu = rule_for(n_classes, per_class=True), options.cpu or DEFAULT_CHIP
-    budget, n_scores = math.inf if options.flash is None else parse_size(options.flash), count_scores(rule, n_classes)
-    ram = CORES[cpu].ram * (1 - _SPARE_RAM * detects) or math.inf
-
-    def least(window: Window) -> Cost:
-        n = len(window.feature_names)
-        outline = Outline("int8", "rbf", rule, n, n, n_scores, n_classes, novelty=False, clips=False, detects=detects)
-        outline = replace(outline, n_vectors=_FEWEST_VECTORS, n_coefficients=_FEWEST_VECTORS * n_scores)
-        return outline_cost(outline, window, cpu)
-
-    costs = {window: least(window) for window in windows}
-    fitting = [window for window, cost in costs.items() if cost.fits and cost.ram <= ram and cost.most_flash <= budget]
-    if detects and CORES[cpu].ram and (needed := min(cost.ram for cost in costs.values())) > CORES[cpu].ram:
-        raise SvmkitError(
-            f"these windows need {needed:,} bytes of RAM, and the {cpu} has {CORES[cpu].ram:,}: give a shorter "
-            "--window, a longer --hop, fewer --features or axes, or another --cpu"
-        )
-    return fitting or [min(costs, key=lambda own: (not costs[own].fits, costs[own].ram > ram, costs[own].most_flash))]
+    capacities = {
+        window: Capacity(Outline.of_task(task, len(window.feature_names), n_classes, detects=detects), window)
+        for window in windows
+    }
+    if roomy := [
+        window
+        for window, own in capacities.items()
+        if max(own.largest(budget, "int8", dimensions).n_vectors for dimensions in (0, _SOME_DIMENSIONS))
+        >= _FEWEST_VECTORS
+    ]:
+        return roomy
+    cheapest = min(windows, key=lambda window: min(map(budget.share, capacities[window].least_costs(budget))))
+    capacities[cheapest].check(budget)
+    return [cheapest]

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from svmkit.codegen.cost import likely_cycles
+from svmkit.codegen.plan.outline import Outline
 from svmkit.fitting.machines import target_spread
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import Problem
@@ -17,8 +19,10 @@ from svmkit.fitting.time_order import Order
 from svmkit.fitting.validation import N_FOLDS, Fold, Trial, make_folds, run_sweeps, sweeps_for
 from svmkit.kernel import EXPONENTIAL_COST
 from svmkit.model.decision import decide
+from svmkit.model.features import Features
 from svmkit.scoring import class_totals, has_rare_class
 from svmkit.solver.runner import Limits
+from svmkit.targets import DEFAULT_CHIP
 from svmkit.types import Array, Scale
 
 MIN_ROWS = 20
@@ -35,6 +39,7 @@ _CLEARLY = 2.0  # standard errors by which a setting must trail the leader to be
 _COLUMNS_KEPT = (6, 4)  # after the first fold, and after the second
 _CLIMBS = 3
 _NEGLECTED = 1 / 3  # recall
+_LONGEST_NARROW_ALPHAS = 600  # times the 2^-17 by which a 16-bit kernel value is rounded, this is 0.5% of a margin
 _ROUGH_TOL = 0.02  # of a margin of 1: close enough to compare settings
 
 
@@ -68,7 +73,7 @@ class _Point(NamedTuple):
 
 
 def search(problem: Problem, options: Options, limits: Limits) -> Searched | None:
-    """The setting with the fewest vectors among those within noise of the best. None if the rows cannot be folded.
+    """The setting that is cheapest on a chip among those within noise of the best. None if the rows cannot be folded.
 
     Unless the user has weighed the classes, they are balanced if one is rare, or if the plain choice neglects one.
     """
@@ -115,6 +120,8 @@ def _scales_to_try(problem: Problem, options: Options) -> list[Scale]:
     """Judged on all the rows, since a sample may well miss the few spikes that call for `robust`."""
     if options.scale is not None:
         return [options.scale]
+    if Features.of(problem.X).in_one_unit:
+        return ["standard", "shared"]
     ratios = robust_gains(problem)
     # With the ratios alike it is the same scaling, at another gamma.
     return ["standard", "robust"] if ratios.max() > 2 * ratios.min() or ratios.max() > 10 else ["standard"]
@@ -240,7 +247,7 @@ class _Race:
         return bool(((right < _NEGLECTED * actual) & (2 * actual < actual.max())).any())
 
     def choice(self) -> _Point:
-        """Of the settings within noise of the best, the one with the fewest vectors."""
+        """Of the settings within noise of the best, the one that is cheapest on a chip."""
         best = self._losses(self.leader())
         noise = best.std() / math.sqrt(len(best))
         # With few mistakes or none, the standard errors understate the noise: one row either way is always luck.
@@ -250,7 +257,7 @@ class _Race:
             behind = self._loss(point) - best.mean()
             return bool(behind <= one_row or (behind <= noise / 2 and not _trails(self._losses(point), best, 1.0)))
 
-        return min(filter(is_close, self.finishers()), key=lambda point: (self._vectors(point), self._loss(point)))
+        return min(filter(is_close, self.finishers()), key=lambda point: (self._cycles(point), self._loss(point)))
 
     def outcome(self, whole: Problem, n_settings: int) -> Searched:
         point, n_held = self.choice(), sum(len(fold.held) for fold in self.folds)
@@ -298,6 +305,16 @@ class _Race:
 
     def _loss(self, point: _Point) -> float:
         return float(self._losses(point).mean())
+
+    def _cycles(self, point: _Point) -> float:
+        """Of its int8 header on the default chip, as far as cross-validation can foretell them."""
+        trials, n_dimensions = self.trials[point], self.options.pca or self.problem.X.shape[1]
+        if self.given.kernel != "rbf":
+            return self._vectors(point)
+        precise = np.mean([trial.alpha_length for trial in trials]) / self.spread > _LONGEST_NARROW_ALPHAS
+        outline = Outline("int8", "rbf", "sign", n_dimensions, n_dimensions, 1, 2, novelty=False, clips=False)
+        outline = replace(outline, n_vectors=self._vectors(point) // len(trials), precise=bool(precise))
+        return likely_cycles(outline.for_goal("speed", 2), DEFAULT_CHIP)
 
     def _vectors(self, point: _Point) -> int:
         return sum(trial.n_vectors for trial in self.trials[point])

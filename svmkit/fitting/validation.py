@@ -38,6 +38,7 @@ class Trial(NamedTuple):
     alpha_total: float
     intercepts: Array
     converged: bool
+    alpha_length: float  # of a score's coefficients, as a root mean square over the scores
 
 
 class _Prepared(NamedTuple):
@@ -131,7 +132,10 @@ class Sweep:
             machine = fitter.fit(setting.penalty)
             answers = score(machine.rows, machine.alphas, machine.intercepts)
             total = float(machine.alphas.values.sum())
-            trials.append(Trial(answers, len(machine.rows), total, machine.intercepts, machine.record.converged))
+            length = float(np.linalg.norm(machine.alphas.values)) / math.sqrt(len(machine.intercepts))
+            trials.append(
+                Trial(answers, len(machine.rows), total, machine.intercepts, machine.record.converged, length)
+            )
             if limits.signal[0] or (self.carry_on is not None and not self.carry_on(self.fold, trials)):
                 break
         return trials

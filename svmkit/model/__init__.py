@@ -42,7 +42,7 @@ class Model(Parts):
     def target(self, precision: Precision | None = None, cpu: Cpu | None = None) -> Target:
         """What to plan a header for, unless told otherwise. A shrunk model fits its budget only if built for size."""
         cpu, precision = cpu or self.cpu or DEFAULT_CHIP, precision or self.precision or "float"
-        return Target(cpu, precision, "size" if self.record.origin == "shrunk" else "speed")
+        return Target(cpu, precision, self.goal or ("size" if self.record.origin == "shrunk" else "speed"))
 
     @property
     def clips_only_the_implausible(self) -> bool:

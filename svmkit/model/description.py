@@ -20,7 +20,7 @@ from svmkit.signals.features import COUNTED, FEATURES
 from svmkit.signals.spectrum import FLAGS, POOLS, SCALES, Spectrum
 from svmkit.signals.window import Window
 from svmkit.targets import CORES
-from svmkit.types import Array, KernelName, Precision, Rule, Task
+from svmkit.types import Array, Goal, KernelName, Precision, Rule, Task
 
 
 def _arrays(keys: str) -> dict[str, Any]:
@@ -89,5 +89,6 @@ DESCRIPTION = Part(
         "precision?": get_args(Precision),
         "cpu?": tuple(CORES),
         "mhz?": float,
+        "goal?": get_args(Goal),
     },
 )

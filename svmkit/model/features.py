@@ -1,12 +1,14 @@
 """What a model knows about its inputs: their names and their ranges."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from svmkit.arrays import all_finite
 from svmkit.types import Array
+
+_MANY, _MOST_OF_THE_RANGE = 12, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,20 @@ class Features:
                     whole &= ~fractional.any(axis=0)
         names = default_names(X.shape[1]) if names is None else tuple(names)
         return cls(names, np.nan_to_num(low), np.nan_to_num(high), whole, had_gaps)
+
+    @property
+    def in_one_unit(self) -> bool:
+        """They look like pixels or a spectrum: many, with no gaps, and most of them over most of one range."""
+        width = self.high.max() - self.low.min()
+        many = len(self.names) >= _MANY and not self.had_gaps.any()
+        return bool(many and width > 0 and np.quantile(self.high - self.low, 0.4) >= _MOST_OF_THE_RANGE * width)
+
+    def pooled(self) -> "Features":
+        """With one range for all."""
+        low, high, whole = (
+            np.full(len(self.names), own) for own in (self.low.min(), self.high.max(), self.whole.all())
+        )
+        return replace(self, low=low, high=high, whole=whole)
 
     def limits(self) -> tuple[Array, Array]:
         """The plausible readings: the training range, widened by its own width on each side."""

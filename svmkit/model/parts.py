@@ -11,7 +11,7 @@ from svmkit.model.schema import Layout
 from svmkit.model.transform import Transform
 from svmkit.signals.events import Detector
 from svmkit.signals.window import Window
-from svmkit.types import Array, Cpu, Precision, Rule, Task
+from svmkit.types import Array, Cpu, Goal, Precision, Rule, Task
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ class Parts:
     precision: Precision | None = None  # what a shrunk model was sized for
     cpu: Cpu | None = None
     mhz: float | None = None
+    goal: Goal | None = None  # where a budget calls for another than the usual one
 
     @property
     def n_features(self) -> int:

@@ -6,7 +6,10 @@ import numpy as np
 
 from svmkit.arrays import FARTHEST, all_finite
 from svmkit.errors import SvmkitError
+from svmkit.model.features import Features
 from svmkit.types import Array, Scale
+
+_MEAN_STEPS = 8  # in one scaled unit; a header counts in finer steps, so it holds such a mean exactly
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +71,8 @@ def fit_transform(
     mean, deviation = mean_and_deviation(X, share)
     if method == "standard":
         offset, factor = mean, _reciprocal(deviation, 1.0)
+    elif method == "shared":
+        offset, factor = mean, _reciprocal(np.full(len(mean), np.sqrt(np.mean(deviation**2))), 1.0)
     elif method == "minmax":
         low, high = X.min(axis=0), X.max(axis=0)
         offset, factor = (low + high) / 2, _reciprocal((high - low) / 2, 0.0)  # svm-scale drops constant columns
@@ -84,6 +89,19 @@ def fit_transform(
         centre, projection = _principal_axes(transform.apply(X), share, pca, whiten)
         transform = replace(transform, centre=centre, projection=projection)
     return transform
+
+
+def whole_projection(features: Features, mean: Array, factors: Array, weights: Array) -> Transform:
+    """The form in which a header holds a projection most cheaply: whole weights, on factors that are powers of two.
+
+    It clips beyond the plausible readings, at one distance from the mean once scaled, so that needs no table. Features
+    with one factor and one range get one mean too.
+    """
+    if not np.ptp([factors, features.low, features.high], axis=1).any():
+        mean = np.full(len(mean), mean.mean())
+    mean = np.rint(mean * factors * _MEAN_STEPS) / (factors * _MEAN_STEPS)
+    reach = np.ceil((np.abs(features.limits() - mean) * factors).max()) / factors
+    return Transform("learned", mean, mean, factors, mean - reach, mean + reach, np.zeros(len(mean)), weights)
 
 
 def mean_and_deviation(X: Array, share: Array) -> tuple[Array, Array]:

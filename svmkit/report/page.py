@@ -144,7 +144,7 @@ def _page(
 
 def _device_sizes(model: Model, X: Array) -> tuple[wording.TextTable, list[str]]:
     """A column for each precision that `export` accepts on these rows, and its reason for each that it refuses."""
-    header, refusals = ["flash / RAM"], []
+    header, refusals = ["flash / RAM / cycles"], []
     columns = [[*CHIPS, "largest error in the value" if model.task == "regress" else "same answer as the model"]]
     for precision in get_args(Precision):
         try:
@@ -153,7 +153,7 @@ def _device_sizes(model: Model, X: Array) -> tuple[wording.TextTable, list[str]]
             refusals.append(f"No {precision} header: {error}.")
             continue
         sizes = [cost(plan, cpu) for cpu in CHIPS]
-        cells = [f"{size.flash:,} / {size.ram:,}" if size.fits else "does not fit" for size in sizes]
+        cells = [f"{size.flash:,} / {size.ram:,} / {size.cycles:,}" if size.fits else "does not fit" for size in sizes]
         if agreement.same_labels is None:
             cells.append(number(agreement.worst_error))
         else:

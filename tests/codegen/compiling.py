@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from svmkit.codegen.header import render
+from svmkit.codegen.plan.inputs import reading_types
 from tests.support import require_tools
 
 STRICT = [
@@ -70,5 +71,11 @@ def calling_everything(plan, name="model"):
     if plan.precision != "float":
         lines += [f"{name}_quantize(x, &q[3]);", f"{name}_scores_fixed(q, &q[{prefix}_N_FEATURES]);"]
         lines += [f"q[1] = {name}_predict_fixed(q) + {name}_in_range_fixed(q);"]
+    for kind in reading_types(model) if plan.precision != "float" else ():
+        lines += [
+            f"static const {kind}_t {kind}s[{prefix}_N_FEATURES] = {{1}};",
+            f"{name}_scores_{kind}({kind}s, out);",
+        ]
+        lines += [f"(void){name}_predict_{kind}({kind}s);"]
     signature = f"void use_{name}(const float *x, float *out, int32_t *q, char *text)"
     return f'#include "{name}.h"\n{signature};\n{signature}\n{{\n(void)text;\n' + "\n".join(lines) + "\n}\n"

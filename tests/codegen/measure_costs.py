@@ -1,151 +1,216 @@
 """Rewrites codegen/cost/measured.json. Run `python -m tests.codegen.measure_costs` after changing a template.
 
-It builds random models for every core, and fits each part's bytes by least squares. Name families, such as `window`,
-to measure only those.
+It builds random models for every core, runs them, and fits what each part takes. Name families, such as `window`, to
+measure only those. What it measured is kept in build/costs, from which `--refit` fits again.
 """
 
+import argparse
 import contextlib
 import itertools
 import json
-import sys
-from concurrent.futures import ThreadPoolExecutor
+import pickle
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 
-from svmkit.codegen import cost as costs
-from svmkit.codegen.cost.parts import array_bytes, family, prediction_parts, window_code
-from svmkit.codegen.header import render
+from svmkit.codegen import header
+from svmkit.codegen.cost import window_ram, window_table_bytes
+from svmkit.codegen.cost.optional import optional_calls
+from svmkit.codegen.cost.parts import Parts, array_bytes, prediction_parts, window_parts
 from svmkit.codegen.plan import make_plan
 from svmkit.codegen.plan.outline import AVR_ARRAY_BYTES, Outline
-from svmkit.codegen.plan.stream import StreamPlan, state_bytes
+from svmkit.codegen.plan.tables import prediction_tables
 from svmkit.device import rig
-from svmkit.device.calls import Call, Calls, detect_call
+from svmkit.device.calls import Calls, detect_call, window_call
 from svmkit.errors import SvmkitError
 from svmkit.targets import CHIPS, CORES
-from tests.codegen.synthetic import any_model, any_window_model, random_model
+from tests.codegen.cost_fits import fit_family
+from tests.codegen.synthetic import any_model, any_small_model, any_window_model, random_model, wild_rows
 from tests.support import ROOT
 
-FILE = ROOT / "codegen" / "cost" / "measured.json"
+FILE, KEPT = ROOT / "codegen" / "cost" / "measured.json", ROOT / "build" / "costs"
 MODELS = {
-    "linear float": 60,
-    "linear fixed": 90,
-    "kernel float": 120,
+    "rbf for size": 360,
+    "rbf for time": 360,
+    "mixed for size": 200,
+    "mixed for time": 200,
+    "linear fixed": 150,
+    "linear float": 70,
+    "rbf for speed": 130,
+    "rbf precise": 100,
     "kernel wide": 130,
-    "rbf unrolled": 130,
-    "rbf looped": 130,
-    "window": 130,
-    "spectrum": 220,
+    "kernel float": 130,
+    "window": 400,
+    "spectrum": 320,
+    "optional": 60,
 }
 WINDOWED = "window", "spectrum"
-LARGEST_TABLES = 24_000  # so that every header links for the smallest chip
-RUN_ONE_IN = 6  # the stack is known only by running, which is slow
+FITTED = [cpu for cpu in CHIPS if not CORES[cpu].costs_like]
+LARGEST_TABLES = 20_000  # so that every header links for the smallest chip
+MOST_FLOAT_PRODUCTS = 3000  # which are slow to count on a core with no FPU
+SINKS = "static volatile int sink; static char *volatile text; static float *volatile numbers;\n"
+USES = {
+    "in_range": "sink = model_in_range(x)",
+    "self_test": "sink = model_self_test()",
+    "label_copy": "model_label_copy(sink, text)",
+    "probabilities": "model_probabilities(x, numbers)",
+}
+SHALLOW = 120  # bytes; a model with more stack than this might hide that of the features
+SKIP_CYCLES = {"arm": 14, "riscv": 10, "avr": 45}  # for lazy voting to pass over a vector; no row is sure to make it
 
 
-def plans_of(name):
-    for seed in itertools.count(10**6):
-        model, X, precision = any_window_model(seed, name == "spectrum") if name in WINDOWED else any_model(seed)
-        with contextlib.suppress(SvmkitError):
-            plan = make_plan(model, precision)
-            outline = Outline.of(plan)
-            # With one dimension the compiler folds much of the code away, which would spoil the fit for the rest.
-            usual = costs.cost(plan).tables < LARGEST_TABLES and outline.dimensions > 1
-            if usual and name in (*WINDOWED, family(outline)):
-                yield plan, X[:2]
+def render(plan):
+    """Without the banner's costs, which are yet to be measured."""
+    with mock.patch.object(header, "CHIPS", ()):
+        return header.render(plan)
 
 
-def ram_of(header, call, rows, cpu):
-    with contextlib.suppress(SvmkitError):  # such as an AVR with no room for the rows
-        return rig.run(header, call, rows, cpu, count=0).ram
-    return 0
+def table_bytes(plan):
+    return sum(table.size for table in prediction_tables(plan))
 
 
-def measure_prediction(plan, header, rows, cpu, run):
-    """Bytes of code, and of stack beyond the arrays."""
-    call, arrays = Calls.of(plan.model).predict, array_bytes(Outline.of(plan), CORES[cpu].short_lanes)
-    stack = ram_of(header, call, rows, cpu) - arrays if run else 0
-    return rig.flash_bytes(header, call, cpu) - costs.cost(plan).tables, stack
+def case(name, seed):
+    """A plan of this family, and rows for it; or None."""
+    small = name.endswith(("size", "time")) and (name != "rbf for size" or seed % 8)
+    make = any_small_model if small else any_model
+    model, X, precision = any_window_model(seed, name == "spectrum", "linear") if name in WINDOWED else make(seed)
+    kinds = model.kernel.name == "linear", precision == "float"
+    if name not in WINDOWED and kinds != (name.startswith("linear"), name.endswith("float")):
+        return None
+    if model.kernel.name == "rbf" and model.vectors.shape[1] < 8:  # or most vectors would be out of a row's reach
+        reach = np.square(model.vectors - model.transform.apply(model.transform.mean[None])).sum(axis=1).max()
+        model = replace(model, kernel=replace(model.kernel, gamma=min(model.kernel.gamma, 6 / reach)))
+    with contextlib.suppress(SvmkitError):
+        plan = make_plan(model, precision)
+        slow = name == "kernel float" and model.vectors.size > MOST_FLOAT_PRODUCTS
+        if table_bytes(plan) < LARGEST_TABLES and not slow:
+            return (plan, X) if name in (*WINDOWED, prediction_parts(Outline.of(plan)).family) else None
+    return None
 
 
-def measure_window(plan, header, windows, cpu, run):
-    """What the largest way in adds to `_predict`."""
-    model, calls = plan.model, Calls.of(plan.model)
-    size, gives, flashes = windows[0].size, calls.predict.gives, []
-    for suffix, kind in [("", "float"), ("_fixed", "int32_t")][: 1 + (plan.precision != "float")]:
-        feed = f"""static inline {gives} feed(const {kind} *x) {{
-            static model_state state;
-            model_reset(&state);
-            for (unsigned i = 0; i < MODEL_WINDOW_LENGTH; i++) model_push{suffix}(&state, x + i * MODEL_N_AXES);
-            return model_predict_stream{suffix}(&state); }}"""
-        for function in ("feed", f"model_predict_window{suffix}"):
-            flashes.append(rig.flash_bytes(header + feed, Call(function, kind, size, gives), cpu))
-    if model.detector:
-        detect = detect_call(model.window, model.window.length + 9 * model.window.hop)
-        flashes.append(rig.flash_bytes(header, detect, cpu))
-    stack = 0
-    if run and (whole := ram_of(header, calls.predict_input, windows, cpu)):
-        state = state_bytes(model) * (CORES[cpu].family == "avr")  # the rig streams there
-        state = state or StreamPlan(plan.model.window).spectrum_bytes(1) * model.window.holds_bands
-        plain = ram_of(header, calls.predict, model.rows(windows), cpu)
-        stack = whole - plain - state - costs.window_array_bytes(model.window)
-    return max(flashes) - rig.flash_bytes(header, calls.predict, cpu) - costs.window_table_bytes(model.window), stack
+def slow_rows(plan, X):
+    """Some that are in reach of every vector, and some that take the other branches."""
+    model = plan.model
+    if plan.kernel is None:
+        rising = model.features.high + np.ptp(X, axis=0) * 16.0 ** np.minimum(np.arange(model.n_features) + 1, 8)
+        return np.vstack([X[:6], rising, wild_rows(model, X)])
+    middle = (3 * model.transform.mean + X[0]) / 4
+    return np.vstack([X[:2], middle, *wild_rows(model, middle[None])[[1, 29]][: 2 * (plan.precision != "float")]])
 
 
-def fit(parts, measured):
-    """Each part's bytes, and a margin well beyond the worst shortfall of a fit that left the model out."""
-    names, counts = np.array(list(parts[0])), np.array([list(own.values()) for own in parts], float)
-    used = (np.ptp(counts, axis=0) > 0) | (names == "base")
-    counts, (sizes, stacks) = counts[:, used], np.array(measured).T
-    inverse = np.linalg.solve(counts.T @ counts + 0.01 * np.eye(used.sum()), counts.T)
-    each = np.round(inverse @ sizes, 1)
-    shortfalls = (sizes - counts @ each) / (1 - np.diag(counts @ inverse))
-    margin = int(np.ceil(1.25 * shortfalls.max())) + 32
-    return {"margin": margin, "stack": int(stacks.max()), "parts": dict(zip(names[used], each, strict=True))}
+def measure_prediction(plan, text, X, cpu):
+    """Bytes of code, bytes of stack beyond the arrays, and cycles."""
+    calls, outline, rows = Calls.of(plan.model), Outline.of(plan), slow_rows(plan, X)
+    run = rig.run(text, calls.predict, rows, cpu)
+    cycles = run.worst("cycles")
+    if outline.lazy:
+        every_vector = rig.run(text, calls.scores, rows, cpu).worst("cycles") * outline.n_vectors
+        skips = outline.n_classes * (outline.n_vectors + 6 * outline.n_classes) * SKIP_CYCLES[CORES[cpu].family]
+        cycles = max(cycles, every_vector / (outline.n_vectors - outline.n_classes) + skips)
+    stack = run.ram - array_bytes(outline, CORES[cpu].short_lanes)
+    return {"flash": run.flash - table_bytes(plan), "stack": stack, "cycles": cycles}
+
+
+def measure_window(plan, text, windows, cpu):
+    """What the largest way in adds to `_predict`. The model is linear, so the features' stack is the deeper."""
+    model, calls, window = plan.model, Calls.of(plan.model), plan.model.window
+    stream = detect_call(window, window.length) if model.detector else calls.predict_input
+    rows = np.stack([windows[0], windows[1] / 50])
+    run = rig.run(text, stream, rows, cpu)
+    plain = rig.run(text, calls.predict, model.rows(rows), cpu)
+    flash = max(run.flash, rig.flash_bytes(text, window_call(calls.predict_input), cpu))
+    return {
+        "flash": flash - plain.flash - window_table_bytes(window),
+        "stack": run.ram - sum(window_ram(Outline.of(plan), window)) if plain.ram < SHALLOW else None,
+        "cycles": run.worst("cycles") and run.worst("cycles") - plain.worst("cycles"),
+        "push": run.worst("worst_push_cycles"),
+    }
+
+
+def measure_optional(seed):
+    """The code that each optional call adds."""
+    model, _, precision = (any_small_model, any_model, any_small_model, any_window_model)[seed % 4](seed)
+    with contextlib.suppress(SvmkitError):
+        plan, figures = make_plan(model, precision), {cpu: {} for cpu in FITTED}
+        text, call, optional = render(plan), Calls.of(model).predict_input, optional_calls(plan)
+        if model.window:  # all at once, so that the features' code is there already
+            call = window_call(call)
+        for cpu in FITTED:
+            for name, own in optional.items():
+                use = USES[name]
+                both = f"static inline {call.gives} both(const float *x) {{ {use}; return {call.function}(x); }}"
+                flash = rig.flash_bytes(text + SINKS + both, replace(call, function="both"), cpu)
+                figures[cpu][name] = flash - rig.flash_bytes(text, call, cpu) - own.tables
+        return Parts("optional", next(iter(optional.values())).code, {}), None, figures
+    return None
+
+
+def measure(name, seed):
+    if name == "optional":
+        return measure_optional(seed)
+    if (found := case(name, seed)) is None:
+        return None
+    (plan, rows), figures = found, {}
+    text = render(plan)
+    for cpu in FITTED:
+        alike = [own for own in CHIPS if cpu in (own, CORES[own].costs_like)]
+        with contextlib.suppress(SvmkitError):  # such as an AVR with no room for it
+            how = measure_window if name in WINDOWED else measure_prediction
+            figures[cpu] = how(plan, text, rows, alike[seed // 8 % len(alike)])
+    return Outline.of(plan), plan.model.window, figures
 
 
 def measure_family(name):
-    plans = list(itertools.islice(plans_of(name), MODELS[name]))
-    measure = measure_window if name in WINDOWED else measure_prediction
-    parts = [
-        window_code(p.model.window, bool(p.model.detector))[1] if name in WINDOWED else prediction_parts(Outline.of(p))
-        for p, _ in plans
-    ]
-
-    def on_every_core(index):
-        plan, rows = plans[index]
-        header = render(plan)
-        return [measure(plan, header, rows, cpu, index % RUN_ONE_IN == 0) for cpu in CHIPS]
-
-    with ThreadPoolExecutor() as pool:
-        measured = list(pool.map(on_every_core, range(len(plans))))
-    return {cpu: fit(parts, [row[column] for row in measured]) for column, cpu in enumerate(CHIPS)}
+    cases = []
+    with ProcessPoolExecutor() as pool:
+        for start in itertools.count(10**6, 40):
+            cases += filter(None, pool.map(measure, [name] * 40, range(start, start + 40)))
+            if len(cases) >= MODELS[name]:
+                return cases
 
 
-def page_bytes(cpu):
-    """What each further array of a large table adds. Only an AVR with room for two has any."""
+def parts_of(outline, window):
+    if isinstance(outline, Parts):
+        return outline
+    return prediction_parts(outline) if window is None else window_parts(window, outline)
+
+
+def page_cost(cpu):
+    """What each further array of a large table adds: bytes, and cycles for each read. Only an AVR has any."""
     if CORES[cpu].flash <= 2 * AVR_ARRAY_BYTES:
-        return 0
+        return {"flash": 0, "cycles": 0}
 
     def code(n_vectors):
-        plan = make_plan(random_model(0, n_features=256, n_vectors=n_vectors)[0], "float")
-        return rig.flash_bytes(render(plan), Calls.of(plan.model).predict, cpu) - costs.cost(plan).tables
+        plan = make_plan(replace(random_model(0, n_features=256, n_vectors=n_vectors)[0], cpu=cpu), "float")
+        return rig.flash_bytes(render(plan), Calls.of(plan.model).predict, cpu) - table_bytes(plan)
 
-    rows_in_a_page = AVR_ARRAY_BYTES // (4 * 256)
-    return max(-(-(code(rows_in_a_page * (1 + more)) - code(rows_in_a_page)) // more) for more in (1, 2, 4))
+    rows = AVR_ARRAY_BYTES // (4 * 256)
+    flash = max(-(-(code(rows * (1 + more)) - code(rows)) // more) for more in (1, 2, 4))
+    return {"flash": flash, "cycles": flash}  # that code has no loop, and an instruction of two bytes takes two at most
 
 
-def main(names):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("families", nargs="*", default=list(MODELS))
+    parser.add_argument("--refit", action="store_true", help="after a change to codegen/cost/parts.py alone")
+    arguments, fitted = parser.parse_args(), {}
+    KEPT.mkdir(parents=True, exist_ok=True)
+    for name in arguments.families:
+        if not arguments.refit:
+            (KEPT / name).write_bytes(pickle.dumps(measure_family(name)))
+        cases = pickle.loads((KEPT / name).read_bytes())
+        parts = [parts_of(outline, window) for outline, window, _ in cases]
+        for cpu in FITTED:
+            fitted.setdefault(cpu, {})[name] = fit_family(parts, [own.get(cpu) for *_, own in cases], f"{name}, {cpu}")
     figures = json.loads(FILE.read_text())
-    for name in names:
-        for cpu, fitted in measure_family(name).items():
-            figures.setdefault(cpu, {})[name] = fitted
-    for cpu in CHIPS:
-        figures[cpu]["page"] = page_bytes(cpu)
-    cores = (
-        f'"{cpu}": {{\n' + ",\n".join(f'  "{name}": {json.dumps(own)}' for name, own in figures[cpu].items())
-        for cpu in CHIPS
-    )
+    cores = []
+    for cpu in FITTED:
+        own = {name: figures.get(cpu, {}).get(name) for name in MODELS} | fitted[cpu] | {"page": page_cost(cpu)}
+        cores.append(f'"{cpu}": {{\n' + ",\n".join(f'  "{name}": {json.dumps(part)}' for name, part in own.items()))
     FILE.write_text("{" + "\n},\n".join(cores) + "\n}}\n")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or MODELS)
+    main()

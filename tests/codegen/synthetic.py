@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from svmkit.alphas import Alphas
+from svmkit.codegen.plan.rounding import in_bytes, snap
 from svmkit.errors import SvmkitError
 from svmkit.kernel import Kernel
 from svmkit.model import Model
@@ -13,7 +14,7 @@ from svmkit.model.decision import Calibration, class_pairs, count_scores
 from svmkit.model.features import Features, default_names
 from svmkit.model.labels import NOVELTY_CLASSES
 from svmkit.model.parts import Record
-from svmkit.model.transform import fit_transform
+from svmkit.model.transform import fit_transform, whole_projection
 from svmkit.signals.events import Detector
 from svmkit.signals.features import FEATURES
 from svmkit.signals.spectrum import FLAGS, FRAMES, POOLS, SCALES
@@ -34,7 +35,7 @@ def random_model(
     X = (random.normal(size=(n_vectors + 60, n_features)) + random.normal(size=n_features) * 3) * spread
     X[:, spread > 30] = np.rint(X[:, spread > 30])
     features = Features.of(X)
-    transform = fit_transform(X, scale, clip=2.0 if clip else None, pca=(n_features + 1) // 2 if pca else None)
+    transform = fit_transform(X, scale, clip=2.0 if clip else None, pca=min((n_features + 1) // 2, 60) if pca else None)
     if gaps:
         features = replace(features, had_gaps=np.arange(n_features) % 2 == 0)
     vectors = transform.apply(X[:n_vectors])
@@ -60,6 +61,45 @@ def random_model(
     # Far from 0, yet such that every class occurs.
     intercepts = -np.quantile(model.plain_scores(X), 0.4, axis=0) + 0.01 * size * random.normal(size=n_scores)
     return replace(model, intercepts=intercepts), X[n_vectors:].astype(np.float32).astype(float)
+
+
+def as_shrunk(model, X, precision, *, goal="size", mixing_bits=0, shared=False):
+    """An RBF model with its numbers on shrinking's grids, and with any projection of the kind that it learns."""
+    random, transform, vectors = np.random.default_rng(0), model.transform, model.vectors
+    if mixing_bits:
+        X = np.rint(random.uniform(0, 255, X.shape)) if shared else X
+        features, width = Features.of(X), 2 * int(random.integers(1, min(model.n_features // 4, 16) + 1))
+        top, factors = 2 ** (mixing_bits - 1) - 1, 2.0 ** -np.rint(np.log2(X.std(axis=None if shared else 0)))
+        weights = np.clip(np.rint(random.normal(size=(X.shape[1], width)) * top / 2), -top, top)
+        weights[0, 0], features = top, features.pooled() if shared else features
+        transform = whole_projection(features, X.mean(axis=0), factors * np.ones(X.shape[1]), weights)
+        vectors = transform.apply(X[random.integers(len(X), size=model.n_vectors)])
+        vectors *= random.uniform(0.8, 1.2, vectors.shape)
+        kernel = Kernel("rbf", model.kernel.gamma * model.n_features / np.square(vectors).sum(axis=1).mean())
+        model = replace(model, features=features, transform=transform, kernel=kernel, check_rows=X[-30:])
+    alphas = model.alphas
+    if precision == "int8":
+        dense = in_bytes(alphas.dense()) if model.task == "classify" else alphas.dense()
+        used = dense.any(axis=0) | ~dense.any()
+        vectors = snap(vectors[used], transform.apply(transform.mean[None])[0])
+        alphas = Alphas.from_dense(dense[:, used])
+    return replace(model, vectors=vectors, alphas=alphas, goal=goal, precision=precision), X
+
+
+def any_small_model(seed):
+    """As `any_model`, among those that shrinking gives."""
+    random = np.random.default_rng(seed)
+    bits, rule = int(random.choice([0, 0, 4, 8])), str(random.choice(["sign", "argmax", "argmax", "value", "novelty"]))
+    options = {name: random.random() < 0.08 and not bits for name in ("clip", "pca")}
+    n_classes, precision = int(random.choice([3, 3, 4, 5, 7, 10, 16, 26])), "int16" if random.random() < 0.2 else "int8"
+    n_features = int(2 ** random.uniform(*((3.5, 9) if bits else (0, 7.5))))
+    model, X = random_model(
+        seed, "rbf", "sign" if bits and rule == "novelty" else rule, n_features,
+        int(2 ** random.uniform(1, 9)), n_classes, gamma=float(random.choice([0.1, 0.3, 1])), shrunk=True,
+        size=float(random.choice([1, 5])), density=float(random.choice([1, min(4 / n_classes, 1)])), **options,
+    )  # fmt: skip
+    goal, precision = str(random.choice(["size", "time"])), "int8" if bits else precision
+    return *as_shrunk(model, X, precision, goal=goal, mixing_bits=bits, shared=random.random() < 0.5), precision
 
 
 def any_model(seed):
@@ -111,11 +151,13 @@ def any_spectral_window(random, longest=6000):
                 return Window.of(windows, default_names(axes), length, hop, words, 8000.0), windows
 
 
-def any_window_model(seed, spectral=False):
+def any_window_model(seed, spectral=False, kernel="rbf"):
     """A small model on a random choice of window features, some windows for it, and a precision."""
     random = np.random.default_rng(seed)
     length, axes = int(random.choice([32, 50, 128, 150, 300])), int(random.choice([1, 2, 3, 6]))
     features = random.choice(list(FEATURES), random.integers(1, 7), replace=False).tolist()
+    if seed % 3 == 0:  # as the default recipes are
+        features = [*["std", "min", "max", "mad"][: random.integers(5)], f"segments:{random.integers(2, 11)}"]
     windows = random.normal(size=(20, length, axes)) * 10.0 ** random.integers(-1, 3)
     window = Window.of(
         windows, default_names(axes), length, length // int(random.choice([1, 1, 2, 4, 5, 10])), features
@@ -124,7 +166,7 @@ def any_window_model(seed, spectral=False):
         window, windows = any_spectral_window(random)
     X = window.extract(windows)
     model, _ = random_model(
-        seed, rule=str(random.choice(["sign", "argmax", "value"])), n_features=X.shape[1], shrunk=True
+        seed, kernel, str(random.choice(["sign", "argmax", "argmax", "value"])), n_features=X.shape[1], shrunk=True
     )
     inputs = {"features": Features.of(X, window.feature_names), "transform": fit_transform(X), "check_rows": X}
     model = replace(

@@ -130,14 +130,14 @@ def test_refitting_wins_back_most_of_what_rounding_loses():
     X, y = load_diabetes(return_X_y=True)
     model, _ = fitted(SVR(C=30, gamma=0.05), X, y / y.std())
     wanted = model.plain_scores(X)
-    rounded_only = replace(model, vectors=snap(model.vectors)).plain_scores(X)
+    rounded_only = replace(model, vectors=snap(model.vectors, model.vectors[0])).plain_scores(X)
     assert np.abs(make_plan(model, "int8").scores(X) - wanted).mean() < np.abs(rounded_only - wanted).mean() / 10
 
 
 def test_snapped_vectors_are_kept_as_they_are():
     model, _ = random_model(shrunk=True)
-    vectors = snap(model.vectors)
-    np.testing.assert_allclose(snap(vectors), vectors, atol=1e-12)
+    vectors = snap(model.vectors, centre := np.zeros(model.n_features))
+    np.testing.assert_allclose(snap(vectors, centre), vectors, atol=1e-12)
     plan = make_plan(replace(model, vectors=vectors), "int8")
     positions = np.rint(255 * (vectors - vectors.min(axis=0)) / np.ptp(vectors, axis=0))
     np.testing.assert_array_equal(np.sort(plan.kernel.terms.vectors, axis=0), np.sort(positions, axis=0))

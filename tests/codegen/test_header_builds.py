@@ -15,7 +15,7 @@ from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
 from svmkit.codegen.plan.tables import prediction_tables
 from tests.codegen.compiling import STRICT, answers, call, calling_everything, run_program
-from tests.codegen.synthetic import random_model
+from tests.codegen.synthetic import as_shrunk, random_model
 from tests.support import ROOT, require_tools
 
 LAZY = {"n_classes": 5, "n_vectors": 100, "density": 0.2, "gaps": True, "clip": True}
@@ -25,6 +25,9 @@ VARIANTS = [
     ("int8", "rbf", "vote", LAZY | {"n_features": 9}),
     ("int16", "rbf", "argmax", {"n_features": 7, "n_classes": 9, "density": 0.2, "shrunk": True}),
     ("int8", "rbf", "sign", {"outliers": True, "n_vectors": 60, "gamma": 30}),
+    ("int8", "rbf", "sign", {"gamma": 0.01, "size": 1e3}),
+    ("int16", "rbf", "value", {"n_features": 21}),
+    ("int16", "linear", "argmax", {"clip": True}),
     ("int16", "poly", "value", {"pca": True}),
     ("int8", "sigmoid", "argmax", {"n_classes": 4, "density": 1}),
     ("int16", "linear", "novelty", {}),
@@ -38,7 +41,9 @@ BUILDS = [
     ("g++", "-xc++", "-std=c++11", "-O0"),
     ("arm-none-eabi-gcc", "-std=c99", "-O0", *M4),
     ("arm-none-eabi-g++", "-xc++", "-std=c++11", "-O2", *M4),
+    ("arm-none-eabi-gcc", "-std=c99", "-O1", "-mthumb", "-mcpu=cortex-m0plus"),
     ("avr-gcc", "-std=c99", "-O2", "-mmcu=atmega328p"),
+    ("avr-gcc", "-std=c99", "-O0", "-mmcu=atmega328p"),
     ("avr-g++", "-xc++", "-std=c++11", "-O0", "-mmcu=atmega2560"),
 ]
 LABELS = ("LOW", "HIGH", "a-b", "a b", "-1", "+1", 'say "é"', "*/ x /*", "??/", "end\\", "温度", "1\n2", "")
@@ -46,7 +51,10 @@ LABELS = ("LOW", "HIGH", "a-b", "a b", "-1", "+1", 'say "é"', "*/ x /*", "??/",
 
 @pytest.fixture(scope="module")
 def plans():
-    return [make_plan(random_model(0, *shape, **options)[0], precision) for precision, *shape, options in VARIANTS]
+    full = [make_plan(random_model(0, *shape, **options)[0], precision) for precision, *shape, options in VARIANTS]
+    model, X = random_model(0, "rbf", "argmax", n_features=60, n_classes=5, shrunk=True)
+    forms = [{"mixing_bits": 4, "shared": True}, {"mixing_bits": 8, "goal": "time"}, {"goal": "time"}]
+    return full + [make_plan(as_shrunk(model, X, "int8", **form)[0]) for form in forms]
 
 
 def one_file(plans, folder):

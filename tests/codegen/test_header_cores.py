@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from svmkit.codegen.cost import cost, outline_cost
+from svmkit.codegen.cost import cost
 from svmkit.codegen.header import render
 from svmkit.codegen.plan import make_plan
 from svmkit.codegen.plan.outline import Outline
@@ -12,7 +12,7 @@ from svmkit.device import rig
 from svmkit.device.calls import Calls
 from svmkit.targets import CHIPS
 from tests.codegen.compiling import STRICT, call, calling_everything
-from tests.codegen.synthetic import any_model, random_model, wild_rows
+from tests.codegen.synthetic import any_model, any_small_model, random_model, wild_rows
 from tests.support import require_tools
 
 MODELS = {
@@ -22,6 +22,8 @@ MODELS = {
     "long int16": ("int16", "rbf", "sign", {"n_features": 70, "n_vectors": 8}),
     "looped int8": ("int8", "rbf", "sign", {"n_features": 20, "shrunk": True}),
     "wide rbf": ("int8", "rbf", "novelty", {"outliers": True, "n_vectors": 60, "gamma": 30}),
+    "precise int8": ("int8", "rbf", "sign", {"gamma": 0.01, "size": 1e3, "n_features": 70, "n_vectors": 12}),
+    "precise int16": ("int16", "rbf", "value", {"gamma": 1e-3, "size": 1e3}),
     "poly": ("int16", "poly", "sign", {"n_vectors": 6}),
     "sigmoid": ("int8", "sigmoid", "value", {"n_vectors": 6}),
     "linear": ("int16", "linear", "vote", {}),
@@ -48,10 +50,23 @@ def test_every_core_gives_the_reference(name, cpu):
     scores = rig.run(header, calls.scores, rows, cpu, flags=("-O2",), count=0).values
     np.testing.assert_allclose(scores, plan.scores(rows), rtol=0, atol=1e-5 * (precision == "float"))
     if cpu != "atmega2560":
-        run, size = rig.run(header, calls.predict, X[:10], cpu, count=0), cost(plan, cpu)
+        run, size = rig.run(header, calls.predict, X[:10], cpu, count=2), cost(plan, cpu)
         np.testing.assert_array_equal(run.values, plan.predict(X[:10]))
-        assert close(size.flash, run.flash) and close(size.ram, run.ram) and run.flash <= cost(plan, cpu).most_flash
+        assert close(size.flash, run.flash) and run.flash <= size.most_flash
+        assert run.ram <= size.ram <= run.ram + 200 and run.worst("cycles") <= size.cycles
         assert run.ram <= 256 + 4 * (model.n_features + model.n_scores)
+
+
+@pytest.mark.parametrize("seed", range(28))
+def test_small_models_give_the_reference_within_their_bounds(seed):
+    model, X, precision = any_small_model(seed)
+    plan, calls, cpu = make_plan(model, precision), Calls.of(model), CHIPS[seed % len(CHIPS)]
+    cpu = cpu if cost(plan, cpu).tables < 20_000 else "cortex-m0plus"
+    header, rows, bound = render(plan), np.vstack([X[:4], wild_rows(model, X)[::5]]), cost(plan, cpu)
+    np.testing.assert_array_equal(rig.run(header, calls.scores, rows, cpu, count=0).values, plan.scores(rows))
+    run = rig.run(header, calls.predict, rows, cpu)
+    assert run.flash <= bound.most_flash and run.ram <= bound.ram
+    assert bound.cycles / 2 < run.worst("cycles") <= bound.cycles
 
 
 @pytest.mark.parametrize("seed", range(15))
@@ -63,20 +78,13 @@ def test_sizes_of_models_that_they_were_not_fitted_to(seed):
     assert close(cost(plan, cpu).flash, measured) and measured <= cost(plan, cpu).most_flash
 
 
-def test_every_table_keeps_to_its_slot_so_an_outline_bounds_its_plans():
+def test_every_table_keeps_to_its_slot():
     for model, _, precision in map(any_model, range(200)):
         plan = make_plan(model, precision)
         slots = table_slots(Outline.of(plan))
         for table in prediction_tables(plan):
             assert table.values.size == slots[table.name].entries, table.name
             assert table.values.itemsize <= slots[table.name].most_bytes, table.name
-        if model.record.origin == "shrunk" and model.rule != "vote" and model.kernel.name == "rbf":
-            n_kept = int(np.bincount(model.alphas.columns).max())
-            outline = Outline.of_small_rbf(model, precision, model.n_vectors, n_kept)
-            # These vectors are not on a grid with their mean, as those that shrinking places are.
-            alike = (outline.sparse, outline.fills) == (Outline.of(plan).sparse, Outline.of(plan).fills)
-            for cpu in CHIPS if alike else ():
-                assert cost(plan, cpu).most_flash <= outline_cost(outline, None, cpu).most_flash
 
 
 @pytest.mark.parametrize(

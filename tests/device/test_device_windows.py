@@ -27,7 +27,9 @@ def shaking(tmp_path_factory):
 def test_verify_starts_from_raw_samples(cpu, shaking):
     result = verify(shaking.model, shaking.windows, shaking.y, precision="int8", cpu=cpu)
     assert (result.accuracy, result.agreement, result.matches_reference, result.self_test) == (1.0, 1.0, True, True)
-    assert cpu == "host" or (result.instructions or result.cycles) > 20 * shaking.windows[0].size
+    assert (
+        cpu == "host" or 20 * 7 < result.push_cycles <= result.worst_push_cycles < result.cycles <= result.worst_cycles
+    )
 
 
 def test_the_firmware_takes_a_window_a_sample_at_a_time(shaking, tmp_path):

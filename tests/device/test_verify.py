@@ -32,7 +32,8 @@ def test_every_core_gives_the_same_answers_in_every_precision(cpu, example):
         assert result["accuracy"] == result["model_accuracy"] == np.mean(iris.answers == iris.y)
         assert 0 < result["worst_score_error"] < 0.1
         counted = [unit for unit in ("instructions", "cycles") if result[unit]]
-        assert counted == ([] if cpu == "host" else ["cycles"] if "atmega" in cpu else ["instructions"])
+        assert counted == ([] if cpu == "host" else ["cycles"] if "atmega" in cpu else ["instructions", "cycles"])
+        assert cpu == "host" or (result["instructions"] or 0) < result["cycles"] <= result["worst_cycles"]
         assert cpu == "host" or (result["flash"] > 4 * iris.model.n_vectors and 0 < result["ram"] < 400)
 
 
@@ -56,7 +57,7 @@ def test_a_model_is_checked_as_it_remembers(example, tmp_path):
     replace(iris.model, precision="int8", cpu="cortex-m0plus").save(tmp_path / "m.svmk")
     done = run("verify", tmp_path / "m.svmk", iris.csv)
     assert "emulated cortex-m0plus" in done.out
-    assert re.findall("float|int16|int8|instructions|cycles", done.out) == ["int8", "instructions"]
+    assert re.findall("float|int16|int8", done.out) == ["int8"]
 
 
 def test_only_the_precisions_that_fit_are_compared(example, tmp_path):

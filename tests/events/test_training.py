@@ -175,8 +175,8 @@ def test_sounds_with_audacity_labels(tmp_path):
         (["*"], ["--events", "tap", *QUICK, "--flash", "1k"], "the smallest budget that works"),
         (
             ["*"],
-            ["--events", "tap", "--features", "segments:40", "--window", "400", *UNO],
-            "bytes of RAM, and the atmega",
+            ["--events", "tap", "--features", "segments:64", "--window", "640", *UNO],
+            "a stream's state takes",
         ),
     ],
 )

@@ -50,7 +50,7 @@ def test_a_plot_needs_no_budget(tmp_path):
     ("arguments", "message"),
     [
         (["--flash", "4k"], "with -o"),
-        (["-o", "small.svmk"], "one of --flash"),
+        (["-o", "small.svmk"], "any of --flash"),
         (["-o", "full.svmk", "--flash", "2k"], "also an input"),
         (["-o", "small.svmk", "--flash", "2k", "--plot", "curve.txt"], ".png"),
         (["-o", "small.svmk", "--flash", "200"], "smallest budget"),

@@ -12,17 +12,18 @@ from sklearn.svm import SVC
 
 import svmkit
 from svmkit import SvmkitError
+from svmkit.budget import Budget
 from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import make_plan
+from svmkit.codegen.plan.outline import Shape
 from svmkit.device import rig
 from svmkit.device.calls import Calls
 from svmkit.fitting.shrinking import descent, search, shrink_with_report
-from svmkit.fitting.shrinking.capacity import Capacity
 from svmkit.fitting.shrinking.examples import Rows, gather
 from svmkit.fitting.shrinking.networks import Radial
 from svmkit.model import from_bytes
 from svmkit.model.file import to_bytes
-from svmkit.targets import CHIPS, parse_size
+from svmkit.targets import CHIPS
 from tests.support import require_tools
 
 COMPILERS = {"co": "arm-none-eabi-gcc", "rv": "riscv64-unknown-elf-gcc", "at": "avr-gcc"}
@@ -130,8 +131,8 @@ def test_other_kernels_and_transforms_are_imitated_without_labels(options, hurri
 
 def test_a_linear_model_is_taken_where_a_few_vectors_would_do_worse():
     X, y = make_blobs(900, 40, centers=8, cluster_std=6, random_state=0)
-    full = svmkit.train(X[:600], y[:600], C=1, gamma=0.02)
-    small = svmkit.shrink(full, X[:600], y[:600], flash=1500)
+    full = svmkit.train(X[:600], y[:600], C=1, gamma=0.02, clip=4)  # which rules out a projection
+    small = svmkit.shrink(full, X[:600], y[:600], flash=1700)
     assert small.kernel.name == "linear"
     assert np.mean(small.classes[linked(small, X[600:]).values] == y[600:]) > 0.95
 
@@ -179,6 +180,12 @@ def test_a_rounded_model_that_fits_gives_way_to_a_clearly_better_one(hurried):
     assert result.after.score > result.before.score + 0.03
 
 
+def test_a_model_that_fits_as_it_is_gives_way_to_a_far_better_one(hurried):
+    *_, X, y = moons()
+    result = shrink_with_report(svmkit.train(X, y, C=1, gamma=0.01), X, y, flash="1m")
+    assert result.changed and result.after.score > result.before.score + 0.03
+
+
 def test_a_few_rows_are_enough_since_the_support_vectors_stand_in(hurried):
     full, X, y, X_test, _ = moons()
     small = svmkit.shrink(full, X[y == "left"][:12], vectors=10)
@@ -212,7 +219,7 @@ def test_the_gradient_is_the_slope_of_the_outputs():
     full, X, *_ = moons()
     random = np.random.default_rng(0)
     examples = gather(full, Rows(X, None, np.ones(len(X))), X[:0], random, lambda *_: None)
-    network, points = Radial(examples, Capacity("int8", 5, 1), False, random), examples.points[:20].astype(float)
+    network, points = Radial(examples, Shape("int8", 5, 1), False, random), examples.points[:20].astype(float)
     network.parts = {name: part.astype(float) for name, part in network.parts.items()}
     errors = random.normal(size=(20, 1))
     start = np.sum(network.forward(points) * errors)
@@ -247,14 +254,14 @@ def test_any_awkward_table_gives_a_header_within_the_budget(seed, width, n_class
 
 @pytest.mark.parametrize(("text", "size"), [("4k", 4096), ("1.5 kB", 1536), ("2KiB", 2048), (900, 900), ("1m", 2**20)])
 def test_sizes(text, size):
-    assert parse_size(text) == size
+    assert Budget.of(flash=text).flash == size
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"flash": None}, "one of --flash"),
-        ({"vectors": 3}, "one of --flash"),
+        ({"flash": None}, "any of --flash"),
+        ({"vectors": 3}, "any of --flash"),
         ({"flash": "-4k"}, "not a size"),
         ({"flash": None, "vectors": 0}, "whole number"),
         ({"flash": None, "max_loss": float("nan")}, "0 or more"),

@@ -33,6 +33,7 @@ KINDS = {
     "from_libsvm": Case(12, "classify", "rbf", "imported", ("probability",), scale="minmax", libsvm=True),
     "spectrum": Case(13, "classify", "rbf", "trained", ("windows",)),
     "events": Case(14, "classify", "rbf", "shrunk", ("windows",)),
+    "projected": Case(15, "classify", "rbf", "shrunk"),
 }
 
 
@@ -73,6 +74,11 @@ def keep(name, case):
             X, rows = (np.rint(np.resize(part, (len(part) // 2, 330, 1)) * 100 / X.std()) for part in (X, rows))
             features = "std,emphasis,frame:32,block:2,mel:4,cepstra:3,power,shape,swing,flux,contour:2,envelope"
             model = svmkit.train(X, y[: len(X)], C=1, features=features, rate=8000)
+        elif name == "projected":
+            X, rows = (
+                np.rint(np.tile(np.tanh((part - X.mean(axis=0)) / X.std(axis=0)), 30) * 99) for part in (X, rows)
+            )
+            model = svmkit.train(X, y, C=1, scale="shared", ram=300, time="800us", mhz=64)
         elif name == "events":
             X, y = clips(12)
             model, rows = svmkit.train(X, y, events=EVENTS, rate=100, flash="7k"), X[::4, 5:45]

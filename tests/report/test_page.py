@@ -44,7 +44,7 @@ def test_the_page_stands_alone_and_users_text_stays_text():
     assert {*AWKWARD, markup, "On 75 rows of test.csv:"} <= set(page.texts)
     assert f"{np.mean(case.reference.predict(case.test.X) == case.test.y):.2%}" in page.texts
     size = cost(make_plan(model, "int16"), "cortex-m4f")
-    assert f"{size.flash:,} / {size.ram:,}" in page.texts
+    assert f"{size.flash:,} / {size.ram:,} / {size.cycles:,}" in page.texts
     images = [base64.b64decode(address.removeprefix("data:image/png;base64,")) for address in page.addresses]
     assert [image[1:4] for image in images] == [b"PNG"] * 3
 

@@ -5,7 +5,6 @@ recordings -> groups -> varied, spliced streams -> a window -> a model, shrunk i
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,26 +17,19 @@ from svmkit.fitting.events.operating import Heard, Point, best_detector, curve_o
 from svmkit.fitting.events.trials import Trial, best_window
 from svmkit.fitting.full_model import FullModel
 from svmkit.fitting.options import Options, flag
-from svmkit.fitting.shrinking import check_request
+from svmkit.fitting.shrinking.capacity import Capacity
 from svmkit.fitting.shrinking.descent import Lesson
+from svmkit.fitting.shrinking.request import Request
 from svmkit.fitting.shrinking.search import Search
 from svmkit.model import Model
 from svmkit.signals.window import Window
 from svmkit.solver.threads import single_threaded_blas
-from svmkit.targets import DEFAULT_CHIP, parse_size
 from svmkit.text import duration, number
 from svmkit.types import Cpu, Progress, no_progress
 
 # One for every fold, so that their scores are on one scale. Varied streams give plenty of labelled rows.
 _LESSON = Lesson("the streams", real_share=0.85, trust_in_labels=0.6)
 _SOUND_NOISE = 0.5  # keeps a few vectors from learning the voices; on movements it only does harm
-
-
-class Limit(NamedTuple):
-    cpu: Cpu
-    flash: int | str | None = None
-    vectors: int | None = None
-    max_loss: float | None = None  # more mistakes than the full model, for each hundred events
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +46,11 @@ def fit_events(
     progress: Progress = no_progress,
     *,
     window: Window | None = None,
-    limit: Limit | None = None,
+    request: Request | None = None,
 ) -> EventModel:
-    cpu, flash, vectors, max_loss = limit or Limit(options.cpu or DEFAULT_CHIP, options.flash)
+    """A `max_loss` counts more mistakes than the full model makes, for each hundred events."""
+    request = request or Request(options.budget, options.budget.is_limited, options.mhz)
+    vectors, max_loss = request.vectors, request.max_loss
     _check_options(options)
     groups = grouped(data, options.seed)
     _check_rate(data, options.false_events)
@@ -65,12 +59,13 @@ def fit_events(
     trial = Trial.of(data, groups, window, options)
     progress("training", 0.0)
     full = trial.fit()
-    if (flash, vectors, max_loss) == (None, None, None):
+    full = full._replace(model=replace(full.model, cpu=options.cpu, mhz=request.mhz))
+    if not request.has_budget and (vectors, max_loss) == (None, None):
         progress("choosing a threshold", 0.0)
         return _with_detector(full.model, trial.heard(), trial)
     rows, of_rows = trial.rows()
     lesson = _LESSON._replace(noise=_SOUND_NOISE * data.audio)
-    search = Search(full.model, rows, of_rows, cpu, options.seed, progress, lesson=lesson)
+    search = Search(full.model, rows, of_rows, request.budget, options.seed, progress, lesson=lesson)
 
     def finished(choose: Callable[[], Plan]) -> EventModel:
         def again(fold: int, teacher: FullModel) -> Model:
@@ -82,14 +77,13 @@ def fit_events(
             kept = search.refitted(plan, full.model, rows)
             return _with_detector((kept if search.allows(kept, plan) else plan).model, trial.heard(again), trial)
 
-    if flash is not None:
-        budget = parse_size(flash)
-        return finished(lambda: search.for_flash(budget))
+    if request.has_budget:
+        return finished(lambda: search.for_budget(search.budget))
     if vectors is not None:
         return finished(lambda: search.for_vectors(vectors))
     whole = _with_detector(full.model, trial.heard(), trial)
     for budget in search.ladder():
-        small = finished(lambda: search.for_flash(budget))  # noqa: B023
+        small = finished(lambda: search.for_budget(budget))  # noqa: B023
         if 100 * (small.chosen.mistakes - whole.chosen.mistakes) <= (max_loss or 0) * whole.chosen.events:
             return small
     return whole
@@ -100,19 +94,23 @@ def shrink_events(
     data: Takes,
     *,
     flash: int | str | None = None,
+    ram: int | str | None = None,
+    time: str | None = None,
     vectors: int | None = None,
     max_loss: float | None = None,
     cpu: Cpu | None = None,
+    mhz: float | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> EventModel:
     """A small model's threshold must come from recordings that it never saw, so it is trained anew in this window."""
-    cpu = cpu or model.cpu or DEFAULT_CHIP
-    check_request(flash, vectors, max_loss, cpu, curve=False)
+    request = Request.of(model, flash, ram, time, vectors, max_loss, cpu, mhz)
     if model.detector is None or not data.labelled:
         raise SvmkitError("give a model of events, and the labelled recordings that it was trained on")
+    if request.has_budget:
+        Capacity.of(model).check(request.budget)
     options = Options(false_events=model.detector.false_per_hour, seed=seed)
-    return fit_events(data, options, progress, window=model.window, limit=Limit(cpu, flash, vectors, max_loss))
+    return fit_events(data, options, progress, window=model.window, request=request)
 
 
 def _with_detector(model: Model, heard: list[Heard], trial: Trial) -> EventModel:

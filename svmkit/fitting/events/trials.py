@@ -100,7 +100,9 @@ def best_window(data: Takes, groups: Sequence[Sequence[Take]], options: Options,
     mistakes: dict[tuple[int, int, str], float] = {}
 
     def windows(length: float) -> list[Window]:
-        return affordable(_windows(levels, round(length), data), len(data.event_names) + 1, options, detects=True)
+        return affordable(
+            _windows(levels, round(length), data), "classify", len(data.event_names) + 1, options, detects=True
+        )
 
     def gain(window: Window, over: Window) -> float:
         """In standard errors, roughly."""
@@ -126,7 +128,7 @@ def best_window(data: Takes, groups: Sequence[Sequence[Take]], options: Options,
     for window in windows(length)[1 : 2 if data.audio else None]:  # a sound's last recipe is only for want of room
         best = window if gain(window, best) > 1 else best
     if given.hop is None and gain(slower := best.with_hop(2 * best.hop), best) > 1:
-        best = affordable([slower, best], len(data.event_names) + 1, options, detects=True)[0]
+        best = affordable([slower, best], "classify", len(data.event_names) + 1, options, detects=True)[0]
     return best
 
 

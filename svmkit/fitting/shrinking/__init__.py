@@ -1,6 +1,5 @@
 """Fitting a model to a chip: far fewer vectors, freely placed, that answer as the full model does."""
 
-import math
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -14,11 +13,11 @@ from svmkit.fitting.calibration import fit_temperature
 from svmkit.fitting.shrinking.examples import Rows
 from svmkit.fitting.shrinking.judge import Judge
 from svmkit.fitting.shrinking.outcome import Figures, Shrunk
+from svmkit.fitting.shrinking.request import Request
 from svmkit.fitting.shrinking.search import Search
 from svmkit.model import Model
 from svmkit.model.overlap import training_overlap
 from svmkit.solver.threads import single_threaded_blas
-from svmkit.targets import DEFAULT_CHIP, check_chip, parse_size
 from svmkit.text import shown
 from svmkit.types import Array, Cpu, Progress, no_progress
 from svmkit.wild import wild_cells, with_medians
@@ -27,7 +26,7 @@ _TEACHER_WORTH = 200  # labelled rows that the full model's probabilities count 
 
 
 def shrink(model: Model, X: Any, y: Any = None, **options: Any) -> Model:
-    """The most accurate model within `flash` or `vectors`, or the smallest within `max_loss`.
+    """The most accurate model within a budget or `vectors`, or the smallest within `max_loss`.
 
     The options are those of `shrink_with_report`.
     """
@@ -41,9 +40,12 @@ def shrink_with_report(
     y: Any = None,
     *,
     flash: int | str | None = None,
+    ram: int | str | None = None,
+    time: str | None = None,
     vectors: int | None = None,
     max_loss: float | None = None,
     cpu: Cpu | None = None,
+    mhz: float | None = None,
     seed: int = 0,
     groups: Any = None,
     weights: Any = None,
@@ -53,33 +55,32 @@ def shrink_with_report(
 ) -> Shrunk:
     """Shrink, and measure before and after: on `test`, a `Dataset` or (X, y), or else on held-out rows of `X`.
 
-    Give one of `flash` (bytes, or text such as "4k"), `vectors` and `max_loss` (points of accuracy, or percent of
-    RMSE). `curve` also fits a model for each of a series of budgets, and is allowed by itself.
+    Give any of `flash` and `ram` (bytes, or text such as "4k") and `time` (such as "500us"); or `vectors`; or
+    `max_loss` (points of accuracy, or percent of RMSE). `curve` also fits a model for each of a series of sizes.
     """
-    cpu = cpu or model.cpu or DEFAULT_CHIP
-    check_request(flash, vectors, max_loss, cpu, curve)
+    request = Request.of(model, flash, ram, time, vectors, max_loss, cpu, mhz, curve=curve)
+    budget, cpu = request.budget, request.budget.cpu
     if model.detector is not None:
         raise SvmkitError(
             "a model of events needs a new threshold too: give svmkit.shrink what svmkit.read gives for it"
         )
     if seed < 0:
         raise SvmkitError(f"--seed must be 0 or more, not {seed}")
-    budget = None if flash is None else parse_size(flash)
     rows, groups = _tamed(model, *_usable_rows(model, X, y, weights, groups))
     test_rows = None if test is None else _usable_rows(model, *(test if isinstance(test, tuple | list) else [test]))[0]
     if max_loss is not None and model.task == "regress" and rows.truth is None:
         raise SvmkitError("--max-loss is a percentage of the RMSE, so it needs the targets: name them with --label")
-    search = Search(model, _with_class_weights(model, rows), groups, cpu, seed, progress)
+    search = Search(model, _with_class_weights(model, rows), groups, budget, seed, progress)
 
     # The blocks are too small to gain from threads, whose number would also change the rounding.
     with single_threaded_blas(), np.errstate(under="ignore"):
         full = None if model.kernel.name == "custom" else make_plan(model, model.target(cpu=cpu))
-        if budget is not None:
-            plan = search.for_flash(budget)
-        elif vectors is not None:
+        if vectors is not None:
             plan = search.for_vectors(int(vectors))
         elif max_loss is not None:
             plan = search.for_loss(max_loss)
+        elif request.has_budget:
+            plan = search.for_budget(budget)
         else:
             plan = search.for_vectors(model.n_vectors)
         points = search.curve() if curve else []
@@ -93,15 +94,14 @@ def shrink_with_report(
         source, judge = "held-out", search.judge
     else:
         source, judge = "given", Judge(model, rows, seed)
-    before = Figures(model.kernel.name, model.n_vectors, "float", None, judge.full_score)
-    if full is not None:
-        before = replace(before, precision=full.precision, flash=cost(full).most_flash)
+    before = Figures.of(model, full.precision if full else "float", cost(full) if full else None, judge.full_score)
     by_twin = source == "held-out" and search.twin is not None
     # The held-out rows can judge only what has not seen them: the first fit, or the twin of a model that is kept.
     judged = kept if source != "held-out" else make_plan(judge.model, plan.target) if by_twin and not changed else plan
     after = replace(judge.figures(kept), score=judge.figures(judged).score)
+    small = _calibrated(kept.model, plan.model, search) if changed and model.calibration else kept.model
     return Shrunk(
-        _calibrated(kept.model, plan.model, search) if changed and model.calibration else kept.model,
+        replace(small, mhz=request.mhz),
         changed,
         cpu,
         judge.metric,
@@ -114,17 +114,6 @@ def shrink_with_report(
         tuple(map(judge.figures, points)),
         judge.worst_class(judged),
     )
-
-
-def check_request(flash: object, vectors: int | None, max_loss: float | None, cpu: Cpu, curve: bool) -> None:
-    n_limits = sum(limit is not None for limit in (flash, vectors, max_loss))
-    if n_limits > 1 or not (n_limits or curve):
-        raise SvmkitError("say how far to shrink with one of --flash, --vectors and --max-loss")
-    if vectors is not None and not (vectors >= 1 and vectors % 1 == 0):
-        raise SvmkitError(f"--vectors must be a whole number from 1, not {vectors}")
-    if max_loss is not None and not 0 <= max_loss < math.inf:
-        raise SvmkitError(f"--max-loss must be 0 or more, such as 0.5, not {max_loss}")
-    check_chip(cpu)
 
 
 def _usable_rows(model: Model, X: Any, y: Any = None, weights: Any = None, groups: Any = None) -> tuple[Rows, Any]:

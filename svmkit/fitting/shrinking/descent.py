@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmkit.fitting.shrinking.capacity import Capacity, without_needless_clipping
+from svmkit.codegen.plan.outline import Shape
+from svmkit.fitting.shrinking.capacity import plain_transform
 from svmkit.fitting.shrinking.examples import Examples
 from svmkit.fitting.shrinking.networks import LEAST_EXPONENT, Linear, Radial
+from svmkit.fitting.shrinking.projection import Projected
 from svmkit.model import Model
 from svmkit.model.decision import rule_for
 from svmkit.model.parts import Record
@@ -24,14 +26,14 @@ class Lesson(NamedTuple):
 
 IMITATION = Lesson("the full model", real_share=0.25, trust_in_labels=0.0)
 # Imitating is safe with few rows. With many, the labels can take a small model past the full one.
-LESSONS = (
-    Lesson("the full model", real_share=0.25, trust_in_labels=0.25),
-    Lesson("the full model and the labels", real_share=0.5, trust_in_labels=1.0),
-    Lesson("the labels", real_share=0.85, trust_in_labels=1.0),
-)
+_MOSTLY_MODEL = Lesson("the full model", real_share=0.25, trust_in_labels=0.25)
+_BOTH = Lesson("the full model and the labels", real_share=0.5, trust_in_labels=1.0)
+_LABELS = Lesson("the labels", real_share=0.85, trust_in_labels=1.0)
 
 # These, and the lessons' shares, were set by trial on the tables of benchmarks/shrinking.py.
 _RIDGE = 3e-3  # holds coefficients small, against overfitting and for 16-bit arithmetic
+_WIDE, _NOISE = 24, 0.3  # rows cover so many features too thinly, and noise fills the gaps
+_MOST_NUMBERS_A_ROW = 3  # a model with more than this would learn the labels by heart
 _BATCH = 256
 _STEPS_PER_ROW = 3
 _FEWEST_STEPS, _MOST_STEPS = 800, 10_000
@@ -40,26 +42,42 @@ _STEPS_WHATEVER_THE_WORK = 3000
 _WARM_UP_STEPS = 50
 
 
+def lessons_for(shape: Shape, examples: Examples) -> list[Lesson]:
+    """The safest first."""
+    width = examples.points.shape[1]
+    noise = _NOISE * (width >= _WIDE and shape.n_vectors > 0 and examples.kinds.any())
+    numbers = shape.n_vectors * ((shape.dimensions or width) + shape.n_kept) + shape.dimensions * width
+    last = _LABELS if numbers <= _MOST_NUMBERS_A_ROW * examples.n_rows else _BOTH
+    return list(dict.fromkeys([_MOSTLY_MODEL._replace(noise=noise), _BOTH._replace(noise=noise), last]))
+
+
 def fit(
     model: Model,
     examples: Examples,
-    capacity: Capacity | None,
+    shape: Shape,
     lesson: Lesson,
     seed: int,
     report: Callable[[float], None],
 ) -> Model:
-    """With no capacity, the model is linear."""
-    random, model = np.random.default_rng(seed), without_needless_clipping(model)
-    network = Linear(examples) if capacity is None else Radial(examples, capacity, model.task == "novelty", random)
+    random, model = np.random.default_rng(seed), replace(model, transform=plain_transform(model))
+    network: Linear | Radial | Projected
+    if shape.dimensions:
+        network = Projected(model, examples, shape, random)
+    else:
+        network = Radial(examples, shape, model.task == "novelty", random) if shape.n_vectors else Linear(examples)
     if model.task == "regress":
         network.rates["coefficients"] /= 5  # values are of order 1, where log-odds are of order 5
-    n_rows, n_steps = examples.n_rows, _count_steps(examples, capacity)
+    n_rows, n_steps = examples.n_rows, _count_steps(examples, shape)
     targets = examples.targets.copy()
     if examples.true_targets is not None:
         targets[:n_rows] += lesson.trust_in_labels * (examples.true_targets - targets[:n_rows])
     n_real = round(_BATCH * lesson.real_share)
     real = random.choice(n_rows, (n_steps, n_real), p=examples.weights / examples.weights.sum())
     between = random.integers(n_rows, len(targets), (n_steps, _BATCH - n_real))
+    # Drawing fresh noise would take longer than the rest of a step.
+    noise = lesson.noise * random.standard_normal(
+        8 * _BATCH * examples.points.shape[1] * bool(lesson.noise), np.float32
+    )
     means = {name: np.zeros_like(part) for name, part in network.parts.items()}
     squares = {name: np.zeros_like(part) for name, part in network.parts.items()}
 
@@ -68,7 +86,8 @@ def fit(
             report(step / n_steps)
         points = examples.points[batch]
         if lesson.noise:
-            points += lesson.noise * random.standard_normal(points.shape, np.float32)
+            start = random.integers(len(noise) - points.size)
+            points += noise[start : start + points.size].reshape(points.shape)
         outputs = network.forward(points)
         # The slope of the squared error for values, and of the cross-entropy for log-odds.
         errors = (outputs if model.task == "regress" else _probabilities(outputs)) - targets[batch]
@@ -92,11 +111,13 @@ def fit(
     )
 
 
-def _count_steps(examples: Examples, capacity: Capacity | None) -> int:
-    if capacity is None:
+def _count_steps(examples: Examples, shape: Shape) -> int:
+    if not shape.n_vectors:
         return _FEWEST_STEPS
     exponential = 80  # with the other passes over the kernel values, in multiplications
-    affordable = _WORK / (capacity.n_vectors * (examples.points.shape[1] + examples.targets.shape[1] + exponential))
+    width = examples.points.shape[1]
+    each = (shape.dimensions or width) + examples.targets.shape[1] + exponential
+    affordable = _WORK / (shape.n_vectors * each + width * (shape.dimensions + exponential) * (shape.dimensions > 0))
     wanted = np.clip(_STEPS_PER_ROW * examples.n_rows, _FEWEST_STEPS, _MOST_STEPS)
     return int(min(wanted, max(affordable, _STEPS_WHATEVER_THE_WORK)))
 

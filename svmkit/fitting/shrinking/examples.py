@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svmkit.fitting.shrinking.capacity import plain_transform
 from svmkit.kernel import squared_distances
 from svmkit.model import Model
 from svmkit.model.decision import Calibration
@@ -57,14 +58,15 @@ class Examples:
 def spare_vectors(model: Model, X: Array) -> Array:
     """The support vectors that `X` lacks. They show where the rest of the training data lay."""
     if model.record.origin == "shrunk":
-        return model.vectors[:0]
+        return np.empty((0, plain_transform(model).n_outputs))
     present = set(map(bytes, model.transform.apply(X[support_rows(model, X)]).astype(np.float32)))
     absent = [bytes(vector) not in present for vector in model.vectors.astype(np.float32)]
     return model.vectors.compress(absent, axis=0)
 
 
 def gather(model: Model, rows: Rows, spare: Array, random: np.random.Generator, progress: Progress) -> Examples:
-    Z = model.transform.apply(rows.X)
+    transform = plain_transform(model)
+    Z = transform.apply(rows.X)
     anchors = np.vstack([Z, spare])
     centre, spread = _centre_and_spread(anchors)
     n_points = min(
@@ -72,7 +74,7 @@ def gather(model: Model, rows: Rows, spare: Array, random: np.random.Generator, 
         _MOST_POINT_VALUES // model.n_features,
         max(int(_MOST_POINT_WORK / (1 + model.n_vectors * (Z.shape[1] + model.n_classes + 20))), _FEWEST_POINTS),
     )
-    spare, chances = model.transform.invert(spare), None
+    spare, chances = transform.invert(spare), None
     if model.task != "classify":
         kinds = np.zeros(len(anchors), np.intp)
     else:
@@ -93,7 +95,7 @@ def gather(model: Model, rows: Rows, spare: Array, random: np.random.Generator, 
     else:
         true_targets = rows.truth[:, None] == np.arange(targets[0].shape[1])
     # A wild reading is out of every vector's reach either way, and its square would overflow float32.
-    points = np.clip((model.transform.apply(X) - centre) / spread, -1e3, 1e3).astype(np.float32)
+    points = np.clip((transform.apply(X) - centre) / spread, -1e3, 1e3).astype(np.float32)
     unit = score_unit if model.task == "regress" else 1 / SHARPNESS
     return Examples(
         points,
@@ -105,7 +107,7 @@ def gather(model: Model, rows: Rows, spare: Array, random: np.random.Generator, 
         spread,
         score_centre,
         unit,
-        (model.transform.apply(model.transform.mean[None])[0] - centre) / spread,
+        (transform.apply(transform.mean[None])[0] - centre) / spread,
         X[:: len(X) // _FEWEST_POINTS + 1].copy(),
     )
 
@@ -129,7 +131,7 @@ def scatter(
         points += _outward_steps(model, spread, count, random)
     else:
         points += random.normal(size=points.shape) * spread * _MOST_NOISE * random.random((count, 1)) ** 3
-    return model.transform.invert(points)
+    return plain_transform(model).invert(points)
 
 
 def _outward_steps(model: Model, spread: Array, count: int, random: np.random.Generator) -> Array:

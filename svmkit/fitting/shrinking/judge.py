@@ -4,6 +4,7 @@ import numpy as np
 
 from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import Plan
+from svmkit.fitting.shrinking.capacity import plain_transform
 from svmkit.fitting.shrinking.examples import SHARPNESS, Rows, as_targets, count_outputs, scatter
 from svmkit.fitting.shrinking.outcome import ClassLoss, Figures, Metric
 from svmkit.model import Model
@@ -17,7 +18,7 @@ class Judge:
     def __init__(self, model: Model, rows: Rows, seed: int) -> None:
         if model.task == "novelty":
             # On normal rows alone, a model that never raises an alarm would look perfect.
-            around = scatter(model, model.transform.apply(rows.X), len(rows.X), np.random.default_rng([seed, 1]))
+            around = scatter(model, plain_transform(model).apply(rows.X), len(rows.X), np.random.default_rng([seed, 1]))
             rows = Rows(np.vstack([rows.X, around]), None, np.tile(rows.weights, 2))
         self.model, self.rows = model, rows
         answers = model.predict(rows.X) if model.task == "regress" else model.class_indices(rows.X)
@@ -40,7 +41,7 @@ class Judge:
 
     def figures(self, plan: Plan) -> Figures:
         model, score = plan.model, self.score(plan.predict(self.rows.X))
-        return Figures(model.kernel.name, model.n_vectors, plan.precision, cost(plan).most_flash, score)
+        return Figures.of(model, plan.precision, cost(plan), score)
 
     def worst_class(self, plan: Plan) -> ClassLoss | None:
         """The class whose recall falls most, if any does."""

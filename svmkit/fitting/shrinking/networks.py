@@ -1,12 +1,12 @@
-"""The two forms that a small model can take while it is fitted, each with its gradient. All in float32."""
+"""The forms that a small model can take while it is fitted, each with its gradient. All in float32."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from svmkit.alphas import Alphas
-from svmkit.codegen.plan.rounding import snap
-from svmkit.fitting.shrinking.capacity import Capacity
+from svmkit.codegen.plan.outline import Shape
+from svmkit.codegen.plan.rounding import in_bytes, snap
 from svmkit.fitting.shrinking.examples import Examples
 from svmkit.kernel import Kernel, squared_distances
 from svmkit.model import Model
@@ -20,7 +20,7 @@ LEAST_EXPONENT = -30.0
 # These, and the learning rates below, were set by trial on the tables of benchmarks/shrinking.py.
 _START_ROWS = 4000
 _PRUNING = 0.1, 0.5  # the stretch of the descent over which coefficients are dropped
-_ROUNDING = 0.8  # late, but with time left for the other parts to make up for it
+ROUNDING = 0.8  # late, but with time left for the other parts to make up for it
 _FAR_NOVELTY_OUTPUT = -4.0  # the most that a row far from every vector may get
 
 
@@ -29,7 +29,7 @@ class Linear:
 
     def __init__(self, examples: Examples) -> None:
         width, n_scores = examples.points.shape[1], examples.targets.shape[1]
-        self.parts = _in_float32(coefficients=np.zeros((width, n_scores)), intercepts=np.zeros(n_scores))
+        self.parts = in_float32(coefficients=np.zeros((width, n_scores)), intercepts=np.zeros(n_scores))
         self.rates = {"coefficients": 0.3 / width**0.5, "intercepts": 0.05}
 
     def forward(self, points: Array) -> Array:
@@ -52,6 +52,7 @@ class Linear:
             alphas=Alphas.from_dense(np.eye(len(weights))),
             intercepts=intercepts - weights @ examples.centre,
             precision="float",
+            goal=None,
         )
 
 
@@ -61,23 +62,25 @@ class Radial:
     `stretch` is a kernel width for each dimension. It costs the device nothing, since it folds into the scaler.
     """
 
-    def __init__(self, examples: Examples, capacity: Capacity, novelty: bool, random: np.random.Generator) -> None:
-        self.capacity, self.novelty = capacity, novelty
+    def __init__(self, examples: Examples, shape: Shape, novelty: bool, random: np.random.Generator) -> None:
+        self.shape, self.novelty = shape, novelty
+        # In novelty, a feature that was let fade could no longer raise an alarm. A projection has its own weights.
+        self.one_width = novelty or shape.dimensions > 0
         sample = _even_order(examples.kinds, random)[:_START_ROWS]
         points, kinds = examples.points[sample], examples.kinds[sample]
         points = np.clip(points, *np.quantile(points, [0.005, 0.995], axis=0))  # an outlier would coarsen the grid
         stretch = examples.spread / examples.spread.max()  # distances start as the full model measured them
         self.rates = {"vectors": 0.04, "coefficients": 0.15, "intercepts": 0.03, "log_stretch": 0.02}
-        centres, owners, reach = _cluster(points * stretch, kinds, capacity.n_vectors)
+        centres, owners, reach = _cluster(points * stretch, kinds, shape.n_vectors)
         n_scores = examples.targets.shape[1]
         own_class = owners[:, None] == np.arange(n_scores)
-        self.parts = _in_float32(
+        self.parts = in_float32(
             vectors=centres / stretch + random.normal(0, 0.01, centres.shape),  # equal vectors would never part
             coefficients=2.0 * own_class - (n_scores == 1) if novelty or examples.kinds.any() else 0.0 * own_class,
             intercepts=np.zeros(n_scores),
             log_stretch=np.log(stretch / reach),
         )
-        self._mean = examples.mean
+        self.mean = examples.mean
         self._kept = np.ones(own_class.shape, bool)
 
     def forward(self, points: Array) -> Array:
@@ -96,11 +99,15 @@ class Radial:
         slopes = {"coefficients": pulls.T @ errors, "intercepts": errors.sum(axis=0)}
         pulls *= np.dot(2 * errors, self.parts["coefficients"].T)
         by_point, by_vector, towards = pulls.sum(axis=1), pulls.sum(axis=0)[:, None], pulls.T @ x
+        self._pulls, self._by_point = pulls, by_point
         slopes["vectors"] = self._stretch * (towards - by_vector * v)
         by_stretch = (v * (2 * towards - by_vector * v)).sum(axis=0) - by_point @ np.square(x)
-        # One width for all: a feature that was let fade could no longer raise an alarm.
-        slopes["log_stretch"] = np.full_like(by_stretch, by_stretch.sum()) if self.novelty else by_stretch
+        slopes["log_stretch"] = np.full_like(by_stretch, by_stretch.sum()) if self.one_width else by_stretch
         return slopes
+
+    def point_slopes(self) -> Array:
+        """After `backward`."""
+        return np.asarray(self._stretch * (self._pulls @ self._v - self._by_point[:, None] * self._x))
 
     def constrain(self, done: float) -> None:
         """Bring the parts, by stages, to what the header can hold. Once rounded, the vectors move no more."""
@@ -108,11 +115,11 @@ class Radial:
         if self.novelty:
             np.maximum(coefficients, 0, out=coefficients)
             np.minimum(self.parts["intercepts"], _FAR_NOVELTY_OUTPUT, out=self.parts["intercepts"])
-        if self.capacity.n_kept < coefficients.shape[1]:
+        if self.shape.n_kept < coefficients.shape[1]:
             share = min(max((done - _PRUNING[0]) / (_PRUNING[1] - _PRUNING[0]), 0.0), 1.0)
-            self._prune(round(coefficients.shape[1] ** (1 - share) * self.capacity.n_kept**share))
-        if self.capacity.precision == "int8" and done >= _ROUNDING and self.rates["vectors"]:
-            vectors[:], self._mean = _snapped(vectors, self._mean)
+            self._prune(round(coefficients.shape[1] ** (1 - share) * self.shape.n_kept**share))
+        if self.shape.precision == "int8" and done >= ROUNDING and self.rates["vectors"]:
+            vectors[:] = snap(vectors, self.mean)
             self.rates["vectors"] = 0.0
 
     def _prune(self, n_kept: int) -> None:
@@ -131,29 +138,25 @@ class Radial:
             transform = replace(old, factor=old.factor * factors)
         else:
             transform = replace(old, projection=old.projection * factors)
-        vectors = parts["vectors"] * stretch + examples.centre * factors
-        if self.capacity.precision == "int8":
-            # The mean moves onto the grid, by under 0.2% of its width, so that it can be the header's centre.
-            vectors, mean = _snapped(vectors, self._mean * stretch + examples.centre * factors)
-            before, after = transform.invert(np.vstack([transform.apply(transform.mean[None]), mean]))
-            transform = replace(transform, mean=transform.mean + after - before)
+        vectors, alphas = parts["vectors"] * stretch + examples.centre * factors, parts["coefficients"].T * unit
+        if self.shape.precision == "int8":
+            alphas = in_bytes(alphas) if model.task == "classify" else alphas
+            used = alphas.any(axis=0) | ~alphas.any()  # export drops the others, and must still find the grid
+            # With the mean on that grid, it can be the header's centre.
+            vectors, alphas = snap(vectors[used], transform.apply(transform.mean[None])[0]), alphas[:, used]
         return replace(
             model,
             transform=replace(transform, method="learned"),
             kernel=Kernel("rbf", float(root_gamma**2)),
             vectors=vectors,
-            alphas=Alphas.from_dense(parts["coefficients"].T * unit),
+            alphas=Alphas.from_dense(alphas),
             intercepts=parts["intercepts"] * unit + examples.score_centre,
-            precision=self.capacity.precision,
+            precision=self.shape.precision,
+            goal=None if self.shape.goal == "size" else self.shape.goal,
         )
 
 
-def _snapped(vectors: Array, mean: Array) -> tuple[Array, Array]:
-    together = snap(np.vstack([vectors, mean]))
-    return together[:-1], together[-1]
-
-
-def _in_float32(**parts: Array) -> Parts:
+def in_float32(**parts: Array) -> Parts:
     return {name: part.astype(np.float32) for name, part in parts.items()}
 
 

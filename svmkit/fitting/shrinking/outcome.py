@@ -1,8 +1,9 @@
 """What shrinking gave, and how that is put in words."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
+from svmkit.budget import Cost
 from svmkit.model import Model
 from svmkit.text import counted, number, percent
 from svmkit.types import Cpu, Precision
@@ -25,8 +26,18 @@ class Figures:
     kernel: str
     n_vectors: int
     precision: Precision
-    flash: int | None  # an upper bound in bytes; None for a model that cannot be exported
+    flash: int | None  # this, the RAM and the cycles are upper bounds; None for a model that cannot be exported
     score: float
+    ram: int | None = None
+    cycles: int | None = None
+    dimensions: int | None = None  # of a projection
+
+    @classmethod
+    def of(cls, model: Model, precision: Precision, cost: Cost | None, score: float) -> "Figures":
+        projects = model.transform.projection is not None and model.kernel.name != "linear"
+        dimensions = model.transform.n_outputs if projects else None
+        figures = cls(model.kernel.name, model.n_vectors, precision, None, score, dimensions=dimensions)
+        return replace(figures, flash=cost.most_flash, ram=cost.ram, cycles=cost.cycles) if cost else figures
 
 
 @dataclass(frozen=True)
@@ -103,4 +114,5 @@ class Shrunk:
 
 def _describe(figures: Figures) -> str:
     what = "a linear model" if figures.kernel == "linear" else counted(figures.n_vectors, f"{figures.kernel} vector")
+    what += f" of {figures.dimensions} dimensions" * (figures.dimensions is not None)
     return what if figures.flash is None else f"{what} in {figures.precision}, at most {figures.flash:,} bytes"

@@ -7,12 +7,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from svmkit.budget import Budget
 from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import Plan, make_plan
 from svmkit.codegen.plan.agreement import checked_plan, measure
+from svmkit.codegen.plan.outline import Shape
 from svmkit.errors import SvmkitError
-from svmkit.fitting.shrinking.capacity import Capacity, flash_of, largest_capacity, smallest_flash
-from svmkit.fitting.shrinking.descent import IMITATION, LESSONS, Lesson, fit
+from svmkit.fitting.shrinking.capacity import PRECISIONS, Capacity
+from svmkit.fitting.shrinking.descent import IMITATION, Lesson, fit, lessons_for
 from svmkit.fitting.shrinking.examples import Examples, Rows, count_outputs, gather, spare_vectors
 from svmkit.fitting.shrinking.judge import Judge
 from svmkit.fitting.shrinking.twin import train_twin
@@ -22,16 +24,19 @@ from svmkit.model import Model
 from svmkit.model.overlap import training_overlap
 from svmkit.scoring import has_rare_class
 from svmkit.text import counted
-from svmkit.types import TRAINING_TABLE_SHARE, Array, Cpu, Precision, Progress, no_progress
+from svmkit.types import TRAINING_TABLE_SHARE, Array, Precision, Progress, no_progress
 
-_PRECISIONS: tuple[Precision, ...] = ("int16", "int8", "float")  # by preference, where each holds as many vectors
 # Set by trial on the tables of benchmarks/shrinking.py.
 _FEWEST_ROWS, _FEW_ROWS, _MOST_ROWS = 10, 1000, 100_000
 _HELD_SHARE, _FEWEST_HELD, _MOST_HELD = 0.1, 20, 1000
 _HELD_SHARE_OF_A_LOG = 0.25  # its rows are so alike that a tenth of them may be one event
 _CHECK_ROWS, _CHECKED_ROWS = 32, 300  # kept in a small model; tried on each header
 _FAIR_LEAD, _CLEAR_LEAD, _SURE_LEAD = 0.5, 1.0, 3.0  # standard errors; a small lead on few rows is mostly luck
+_WORTH_REPLACING = 1.0  # points, for a model that fits just as it is
+_STARVED = 8  # with this many times the vectors, a projection needs no trial
+_MOST_VALUE_ERROR = 0.05  # of the predictions' deviation
 _HALVINGS = 2
+_HOPELESS_FLASH = 2**24  # if no vector fits this, another limit is the cause
 
 
 class Search:
@@ -40,57 +45,53 @@ class Search:
         model: Model,
         rows: Rows,
         groups: Array | None,
-        cpu: Cpu,
+        budget: Budget,
         seed: int,
         progress: Progress,
         lesson: Lesson | None = None,
     ) -> None:
-        self.model, self.rows, self.groups = model, rows, groups
-        self.cpu, self.seed, self.progress, self.lesson = cpu, seed, progress, lesson
-        self._fitted: dict[Capacity | None, Plan | None] = {}
-        self._recipes: dict[int, tuple[Capacity | None, Lesson]] = {}  # by the identity of a model's vectors
+        self.model, self.rows, self.groups, self.capacity = model, rows, groups, Capacity.of(model)
+        self.budget, self.seed, self.progress, self.lesson = budget, seed, progress, lesson
+        self._unlimited = Budget(budget.cpu, budget.mhz)
+        self._fitted: dict[tuple[Shape, Lesson], Plan | None] = {}
+        self._recipes: dict[int, tuple[Shape, Lesson]] = {}  # by the identity of a model's vectors
 
-    def for_flash(self, budget: int) -> Plan:
+    def for_budget(self, budget: Budget) -> Plan:
         if whole := self._as_it_is(budget):
             return self._clearly_better(whole, budget) or whole
         if plan := self._within(budget):
             return plan
-        least = self.least_flash()
-        if budget >= least:
-            raise SvmkitError(f"no model in {budget:,} bytes could be exported faithfully: allow more with --flash")
-        raise SvmkitError(
-            f"no model of {self.model.n_features} features fits {budget:,} bytes on {self.cpu}: "
-            f"the smallest budget that works is --flash {least}"
-        )
+        self.capacity.check(budget, map(cost, self._linear_plans))
+        raise SvmkitError(f"no model in {budget} could be exported faithfully: allow more")
 
     def for_vectors(self, most: int) -> Plan:
         model, n_scores = self.model, count_outputs(self.model)
-        if model.n_vectors <= most and (plan := self._as_it_is(np.inf)):
+        if model.n_vectors <= most and (plan := self._as_it_is(self._unlimited)):
             return plan
         if model.kernel.name == "linear" and n_scores <= most and self._linear_plans:
             return self._linear_plans[0]
         for precision in ("int8", "int16", "float"):
-            if plan := self._best(Capacity(precision, min(most, model.n_vectors), n_scores)):
+            if plan := self._best(Shape(precision, min(most, model.n_vectors), n_scores)):
                 return plan
         raise SvmkitError(f"no model of {most} vectors could be exported faithfully: allow more with --vectors")
 
     def for_loss(self, points: float) -> Plan:
-        def passing(budget: int) -> Plan | None:
+        def passing(budget: Budget) -> Plan | None:
             plan = self._within(budget)
             return plan if plan and self.judge.loss(plan) <= points else None
 
-        too_small = self.least_flash()
+        too_small: float = self._least_flash()
         for enough in self.ladder():
             if best := passing(enough):
                 for _ in range(_HALVINGS):
-                    middle = (too_small + enough) // 2
+                    middle = enough.with_flash((too_small + enough.flash) // 2)
                     if plan := passing(middle):
                         best, enough = plan, middle
                     else:
-                        too_small = middle
+                        too_small = middle.flash
                 return best
-            too_small = enough
-        for plan in sorted(self._full_plans(np.inf), key=lambda plan: cost(plan).most_flash):
+            too_small = enough.flash
+        for plan in sorted(self._full_plans(self._unlimited), key=lambda plan: cost(plan).most_flash):
             if self.judge.loss(plan) <= points:
                 return plan
         raise SvmkitError(f"no header loses as little as {points:g}: allow more with --max-loss")
@@ -107,32 +108,39 @@ class Search:
     def refitted(self, plan: Plan, teacher: Model, rows: Rows) -> Plan:
         """What `plan` would have been from another full model and other rows. It may not pass export's checks."""
         if (recipe := self._recipes.get(id(plan.model.vectors))) is not None:
-            examples = gather(teacher, rows, teacher.vectors[:0], np.random.default_rng(self.seed), no_progress)
+            examples = gather(
+                teacher,
+                rows,
+                np.empty((0, self.capacity.outline.dimensions)),
+                np.random.default_rng(self.seed),
+                no_progress,
+            )
             teacher = replace(fit(teacher, examples, *recipe, self.seed, lambda _: None), check_rows=self._check_rows)
-        return make_plan(replace(teacher, precision=plan.precision, cpu=self.cpu))
+        return make_plan(replace(teacher, precision=plan.precision, cpu=self.budget.cpu))
 
     def allows(self, plan: Plan, like: Plan) -> bool:
-        """Export accepts it, and it is within the size that `like` was chosen for."""
-        recipe = self._recipes.get(id(like.model.vectors))
-        return self._exportable(plan.model, max(cost(like).most_flash, self._bound(recipe and recipe[0]))) is not None
-
-    def _bound(self, capacity: Capacity | None) -> int:
-        return 0 if capacity is None else flash_of(self.model, capacity, self.cpu)
+        """Export accepts it, and it is within the costs that `like` was chosen for."""
+        recipe, own = self._recipes.get(id(like.model.vectors)), cost(like)
+        other = self.capacity.cost(recipe[0], self.budget) if recipe and recipe[0].n_vectors else own
+        flash, ram, cycles = (max(getattr(own, name), getattr(other, name)) for name in ("most_flash", "ram", "cycles"))
+        return self._exportable(plan.model, replace(self.budget, flash=flash, ram=ram, cycles=cycles)) is not None
 
     def curve(self) -> list[Plan]:
         return [plan for budget in self.ladder() if (plan := self._within(budget))]
 
-    def ladder(self) -> Iterator[int]:
-        """The least budget, then 2k, 4k and so on, for as long as more flash buys another model that is smaller."""
-        budget, last = self.least_flash(), None
-        full = min((cost(plan).most_flash for plan in self._full_plans(np.inf)), default=np.inf)
-        while budget < full and (capacity := largest_capacity(self.model, budget, self.cpu, "int8")) != last:
+    def ladder(self) -> Iterator[Budget]:
+        """The least flash, then 2k, 4k and so on, for as long as more buys another model that is smaller."""
+        budget, last = self.budget.with_flash(self._least_flash()), None
+        full = min((cost(plan).most_flash for plan in self._full_plans(self._unlimited)), default=np.inf)
+        while budget.flash < full and (shape := self.capacity.largest(budget, "int8")) != last:
             yield budget
-            budget, last = 2 ** int(1.25 * budget).bit_length(), capacity if capacity.n_vectors else None
+            last = shape if shape.n_vectors or budget.flash > _HOPELESS_FLASH else None
+            budget = budget.with_flash(2 ** int(1.25 * budget.flash).bit_length())
 
-    def least_flash(self) -> int:
-        least = min(smallest_flash(self.model, self.cpu, precision) for precision in _PRECISIONS)
-        return min([least, *(cost(plan).most_flash for plan in (*self._linear_plans, *self._full_plans(least)))])
+    def _least_flash(self) -> int:
+        least = min(own.most_flash for own in self.capacity.least_costs(self.budget))
+        others = *self._linear_plans, *self._full_plans(self._unlimited.with_flash(least))
+        return min([least, *(cost(plan).most_flash for plan in others)])
 
     def can_hold_out(self) -> bool:
         with suppress(SvmkitError):
@@ -170,67 +178,89 @@ class Search:
         trained_on_rows = training_overlap(self.model, self.rows.X)[1] > TRAINING_TABLE_SHARE
         return train_twin(self.model, self._split[0], self.progress) if trained_on_rows else None
 
-    def _as_it_is(self, budget: float) -> Plan | None:
+    def _as_it_is(self, budget: Budget) -> Plan | None:
         return next(self._full_plans(budget), None)
 
-    def _clearly_better(self, whole: Plan, budget: int) -> Plan | None:
-        """A model that fits only once rounded has to compete, or a smaller budget could give a better one."""
+    def _clearly_better(self, whole: Plan, budget: Budget) -> Plan | None:
+        """A model that fits has to compete, or a smaller budget could give a better one."""
         rounded = whole.precision != (self.model.precision or "float")
-        if not rounded or self.rows.truth is None or self._few_rows or self._imitates:
+        if self.rows.truth is None or self._few_rows or self._imitates or not (rounded or self.twin):
             return None
         plan = self._within(budget)
         rival = whole if self.twin is None else make_plan(self.twin, "float")
-        return plan if plan and self.judge.loss(plan) < 0 and self.judge.lead(plan, rival) > _CLEAR_LEAD else None
+        gain, lead = (0, _CLEAR_LEAD) if rounded else (_WORTH_REPLACING, _SURE_LEAD)
+        return plan if plan and -self.judge.loss(plan) > gain and self.judge.lead(plan, rival) > lead else None
 
-    def _full_plans(self, budget: float) -> Iterator[Plan]:
+    def _full_plans(self, budget: Budget) -> Iterator[Plan]:
         """The full model in each precision that fits and that export accepts, the most exact first."""
         model = self.model
-        if model.kernel.name != "linear" and model.vectors.size > budget:
+        if model.kernel.name != "linear" and model.vectors.size > min(budget.flash, budget.cycles):
             return
         precisions: tuple[Precision, ...] = (model.precision or "float", "float", "int16", "int8")
         for precision in dict.fromkeys(precisions):
-            if plan := self._exportable(replace(model, precision=precision, cpu=self.cpu), budget):
+            if plan := self._exportable(replace(model, precision=precision, cpu=budget.cpu), budget):
                 yield plan
 
-    def _exportable(self, model: Model, budget: float = np.inf) -> Plan | None:
+    def _exportable(self, model: Model, budget: Budget | None = None) -> Plan | None:
         with suppress(SvmkitError):
             plan = checked_plan(model, model.precision)[0]
             rows = self.rows.X[:: len(self.rows.X) // _CHECKED_ROWS + 1]
-            if cost(plan).most_flash <= budget and measure(model, rows, plan.scores(rows)).acceptable:
+            if (not budget or budget.allows(cost(plan))) and measure(model, rows, plan.scores(rows)).acceptable:
                 return plan
         return None
 
-    def _within(self, budget: int) -> Plan | None:
-        linear = next((plan for plan in self._linear_plans if cost(plan).most_flash <= budget), None)
+    def _within(self, budget: Budget) -> Plan | None:
+        linear = next((plan for plan in self._linear_plans if budget.allows(cost(plan))), None)
         if linear and self.model.kernel.name == "linear":
             return linear
-        capacities = [largest_capacity(self.model, budget, self.cpu, precision) for precision in _PRECISIONS]
         # A precision that holds fewer vectors is tried only if export refuses the one before.
-        for capacity in sorted(capacities, key=lambda capacity: -capacity.n_vectors):
-            if capacity.n_vectors and (radial := self._best(capacity)) and cost(radial).most_flash <= budget:
+        shapes = [self.capacity.largest(budget, precision) for precision in PRECISIONS]
+        shapes.sort(key=lambda shape: -shape.n_vectors)
+        if projected := self.capacity.projected(budget):
+            shapes.insert(int(not self._projecting_pays(projected, shapes[0])), projected)
+        for shape in shapes:
+            if shape.n_vectors and (radial := self._best(shape)) and budget.allows(cost(radial)):
                 return linear if linear and self._linear_will_do(linear, radial) else radial
         return linear
 
-    def _best(self, capacity: Capacity | None) -> Plan | None:
-        """A model of this capacity, or a linear one, by whichever lesson does best on the held-out rows."""
-        if capacity not in self._fitted:
-            best = None
-            lessons = [IMITATION] if self._imitates or self.rows.truth is None else LESSONS
-            for lesson in [self.lesson] if self.lesson else lessons:
-                plan = self._fit(self._examples, capacity, lesson)
-                if plan and (best is None or self._beats(plan, best)):
-                    best, self._recipes[id(plan.model.vectors)] = plan, (capacity, lesson)
-            self._fitted[capacity] = best
-        return self._fitted[capacity]
+    def _projecting_pays(self, projected: Shape, plain: Shape) -> bool:
+        if projected.n_vectors > _STARVED * plain.n_vectors:
+            return True
+        first, second = (self._taught(shape, self._lessons(shape)[:2][-1]) for shape in (projected, plain))
+        return bool(first and (second is None or self._chooser.lead(first, second) > 0))
 
-    def _fit(
-        self, examples: Examples, capacity: Capacity | None, lesson: Lesson, precision: Precision | None = None
-    ) -> Plan | None:
-        what = "a linear model" if capacity is None else counted(capacity.n_vectors, "vector")
+    def _lessons(self, shape: Shape) -> list[Lesson]:
+        if self.lesson or self._imitates or self.rows.truth is None:
+            return [self.lesson or IMITATION]
+        return lessons_for(shape, self._examples)
+
+    def _best(self, shape: Shape) -> Plan | None:
+        """A model of this shape, by whichever lesson does best on the held-out rows."""
+        best = None
+        for lesson in self._lessons(shape):
+            if (plan := self._taught(shape, lesson)) and (best is None or self._beats(plan, best)):
+                best = plan
+        return best
+
+    def _taught(self, shape: Shape, lesson: Lesson) -> Plan | None:
+        if (shape, lesson) not in self._fitted:
+            self._fitted[shape, lesson] = plan = self._fit(self._examples, shape, lesson)
+            if plan:
+                self._recipes[id(plan.model.vectors)] = shape, lesson
+        return self._fitted[shape, lesson]
+
+    def _fit(self, examples: Examples, shape: Shape, lesson: Lesson, precision: Precision | None = None) -> Plan | None:
+        what = counted(shape.n_vectors, "vector") if shape.n_vectors else "a linear model"
         report = partial(self.progress, f"Fitting {what} to {lesson.source}")
-        small = fit(self.model, examples, capacity, lesson, self.seed, report)
+        small = fit(self.model, examples, shape, lesson, self.seed, report)
         precision = precision or small.precision
-        return self._exportable(replace(small, precision=precision, cpu=self.cpu, check_rows=self._check_rows))
+        plan = self._exportable(replace(small, precision=precision, cpu=self.budget.cpu, check_rows=self._check_rows))
+        if plan and plan.precision == "int8" and small.task == "regress":
+            # Every value is used as it is, and a finer precision can still be tried, so ask more than export does.
+            rows = np.vstack([self.rows.X[:_CHECKED_ROWS], examples.some_raw_points[:_CHECKED_ROWS]])
+            if measure(small, rows, plan.scores(rows)).worst_error > _MOST_VALUE_ERROR * small.plain_scores(rows).std():
+                return None
+        return plan
 
     def _beats(self, challenger: Plan, holder: Plan) -> bool:
         if self._few_rows and self.judge.loss(challenger) >= self.judge.loss(holder):
@@ -245,8 +275,8 @@ class Search:
     @cached_property
     def _linear_plans(self) -> list[Plan]:
         """The best linear model in each precision. There is none for novelty: a plane cannot enclose the rows."""
-        best = None if self.model.task == "novelty" else self._best(None)
-        forms = [] if best is None else [replace(best.model, precision=precision) for precision in _PRECISIONS]
+        best = None if self.model.task == "novelty" else self._best(Shape("float"))
+        forms = [] if best is None else [replace(best.model, precision=precision) for precision in PRECISIONS]
         return [plan for plan in map(self._exportable, forms) if plan]
 
     def _linear_will_do(self, linear: Plan, radial: Plan) -> bool:
