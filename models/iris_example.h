@@ -25,13 +25,13 @@
  *
  * For iris_example_predict, built by GCC at -Os. Flash is an estimate; the others are bounds.
  *     Core               Flash     RAM      Cycles
- *     cortex-m0plus       4586     161      118872
- *     cortex-m3           2783     171       53985
- *     cortex-m4f          1544     113        4250
- *     cortex-m33          1544     113        4250
- *     rv32imc             5882     224       96167
- *     atmega328p          3045     110      146534
- *     atmega2560          3151     108      158230
+ *     cortex-m0plus       4586     143      133041
+ *     cortex-m3           2783     153       60271
+ *     cortex-m4f          1544      95        4040
+ *     cortex-m33          1544      95        4040
+ *     rv32imc             5882     206      108740
+ *     atmega328p          3045      92      163301
+ *     atmega2560          3151      90      175540
  */
 
 #ifndef IRIS_EXAMPLE_SVMKIT_H

@@ -11,7 +11,7 @@ from svmkit.signals.window import Window
 
 _OPTIONS = (
     *("wide", "precise", "long_sums", "sparse", "lazy", "projects", "fills", "clips", "novelty", "direct", "rescales"),
-    *("shared", "in_bytes", "rounds", "differences"),
+    *("in_bytes", "rounds", "differences"),
 )
 
 Counts = Mapping[str, float]
@@ -56,6 +56,7 @@ def prediction_parts(o: Outline) -> Parts:
         "large frame": large,
         "nibbles": o.mixing_bits == 4,
         "outliers": o.n_outliers > 0,
+        "shared": o.shared and o.mixing_bits > 0,  # anywhere else it is chance
         **{name: getattr(o, name) for name in _OPTIONS},
     }
     code = {
@@ -76,7 +77,7 @@ def prediction_parts(o: Outline) -> Parts:
         **_times("call", 1, flags, "novelty,rescales,large frame,few vectors") | {"call, value": o.rule == "value"},
         **_times("score", o.n_scores, flags, "rescales,long_sums") | {"vote": o.n_scores * (o.rule == "vote")},
         **_times("feature", o.n_features, flags, "wide,clips,shared,novelty,direct,projects,one score"),
-        **_times("feature", o.n_features, flags, "many features,nibbles,seven dimensions,fills"),
+        **_times("feature", o.n_features, flags, "many features,nibbles,seven dimensions,2 dimensions,fills"),
         **_times("term", terms, flags, "wide,long_sums,rounds,in_bytes,sparse,many scores,one score,direct,poly"),
         **_times("term", terms, flags, "1 dimensions,seven dimensions,few scores,lazy"),
         **_times("dimension", o.dimensions * o.projects, flags, ""),

@@ -39,14 +39,15 @@ def lines(model: Model) -> list[str]:
         f"{chip['flash']:,} bytes of flash, {chip['ram']:,} of RAM and {time_text(chip['cycles'], mhz)} a prediction"
         + (f", and {time_text(chip['push_cycles'], mhz)} a push." if window else ".")
     ]
-    slow = chip["cycles"] / mhz > _LONG_MICROSECONDS and window is None
-    if window and window.rate and chip["cycles"] / mhz > (due := 1e6 * window.hop / window.rate):
+    microseconds = chip["cycles"] / mhz
+    if window and window.rate and microseconds > (due := 1e6 * window.hop / window.rate):
         text.append(f"A window is due every {time_text(due, 1)}: to be sure of keeping up, give a shorter --time.")
-    options = {"--flash 8k": chip["flash"] > _LARGE_FLASH, "--time 1ms": slow, "--ram 1k": chip["ram"] > _LARGE_RAM}
-    if model.precision is None and (
-        cuts := [option for option, large in options.items() if large and (not window or "flash" in option)]
-    ):
-        text.append(f"To cut that, add {' or '.join(cuts)}: a far smaller model is often about as accurate.")
+    large = {"--flash 8k": chip["flash"] > _LARGE_FLASH}
+    if window is None:  # whose features would set a floor under both
+        large |= {"--time 1ms": microseconds > _LONG_MICROSECONDS, "--ram 1k": chip["ram"] > _LARGE_RAM}
+    if model.precision is None and any(large.values()):
+        options = " or ".join(filter(large.get, large))
+        text.append(f"To cut that, add {options}: a far smaller model is often about as accurate.")
     return text
 
 

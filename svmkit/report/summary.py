@@ -44,6 +44,7 @@ def summarise(model: Model) -> dict[str, Any]:
         "probability": model.calibration is not None,
         "precision": model.precision,
         "cpu": model.cpu,
+        "mhz": model.mhz,
         **asdict(model.record),
         "iterations": sum(model.record.iterations),
         "features": [dict(zip(keys, row, strict=True)) for row in zip(features.names, *columns, strict=True)],
@@ -93,7 +94,7 @@ def facts(model: Model) -> list[tuple[str, str]]:
             record.gap is not None and f"gap {record.gap:.3g}",
             record.objective is not None and f"objective {record.objective:.8g}",
         ],
-        "sized for": [model.precision, model.cpu],
+        "sized for": [model.precision, model.cpu, model.mhz and f"{model.mhz:g} MHz"],
     }
     return [(name, ", ".join(map(str, filter(None, parts)))) for name, parts in lines.items() if any(parts)]
 

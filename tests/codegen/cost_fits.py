@@ -6,15 +6,14 @@ import numpy as np
 from scipy.optimize import linprog, nnls
 
 RIDGE = {"flash": 0.01, "stack": 0.3, "cycles": 1e-3, "push": 1e-3}
-SPARE = {"flash": 32, "stack": 10, "cycles": 10, "push": 10}  # added to every bound
+SPARE = {"flash": 32, "stack": 7, "cycles": 10, "push": 10}  # added to every bound
 SPARE_SHARE = 0.045  # and this, of cycles
 BEYOND = 1.3  # times the errors that were seen
-ENOUGH_BUILDS = 145  # a family with fewer gets more to spare
 MOST_LEVERAGE = 0.85  # a build that alone has some part says little of how the next will differ
 CYCLES = "cycles", "push"
 
 
-def fit_family(parts, measured, title):
+def fit_family(parts, measured, title, doubt=1):
     pairs = [(own, figures) for own, figures in zip(parts, measured, strict=True) if figures]
     fitted, looseness = {}, []
     for figure in dict.fromkeys(name for _, figures in pairs for name in figures):
@@ -22,7 +21,7 @@ def fit_family(parts, measured, title):
         counts, values = zip(
             *((getattr(own, field), got[figure]) for own, got in pairs if got.get(figure) is not None), strict=True
         )
-        fitted[figure] = fit(counts, np.array(values, float), figure)
+        fitted[figure] = fit(counts, np.array(values, float), figure, doubt if figure != "stack" else 1)
         spare = np.array([bound(fitted[figure], own) for own in counts]) - values
         looseness.append(
             f"{figure} +{np.median(spare / values):.0%}" if figure in CYCLES else f"{figure} +{np.median(spare):.0f}"
@@ -35,7 +34,7 @@ def bound(fitted, counts):
     return fitted["margin"] + sum(count * sum(fitted["parts"].get(part, (0,))) for part, count in counts.items())
 
 
-def fit(parts, values, figure):
+def fit(parts, values, figure, doubt=1):
     """What each part takes, by least squares, and how much more it may.
 
     The second covers, for every build, the error either way of a fit that left that build out. So a bound is loose only
@@ -57,14 +56,13 @@ def fit(parts, values, figure):
     used = padded[:, amounts != 0]
     leverage = np.minimum(np.sum(used * np.linalg.pinv(used).T, axis=1)[: len(values)], MOST_LEVERAGE)
     errors, each = (wanted - columns @ amounts) / (1 - leverage), amounts @ basis
-    doubt = 2.5 if len(values) < ENOUGH_BUILDS else 1
     more = (
         BEYOND * cover(weighted @ ways.T, np.maximum(errors, -0.7 * errors)) @ ways
         + SPARE_SHARE * doubt * relative * each
     )
     pairs = np.round(np.column_stack([each, more]), 2).tolist()
     return {
-        "margin": round(SPARE.get(figure, 0) * doubt),
+        "margin": round(SPARE.get(figure, 0) * min(doubt, 2.5)),
         "parts": {name: pair for name, pair in zip(names, pairs, strict=True) if any(pair)},
     }
 

@@ -11,11 +11,13 @@ import json
 import pickle
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 from unittest import mock
 
 import numpy as np
 
 from svmkit.codegen import header
+from svmkit.codegen import plan as planning
 from svmkit.codegen.cost import window_ram, window_table_bytes
 from svmkit.codegen.cost.optional import optional_calls
 from svmkit.codegen.cost.parts import Parts, array_bytes, prediction_parts, window_parts
@@ -38,9 +40,9 @@ MODELS = {
     "mixed for time": 200,
     "linear fixed": 150,
     "linear float": 70,
-    "rbf for speed": 130,
-    "rbf precise": 100,
-    "kernel wide": 130,
+    "rbf for speed": 180,
+    "rbf precise": 120,
+    "kernel wide": 150,
     "kernel float": 130,
     "window": 400,
     "spectrum": 320,
@@ -74,15 +76,22 @@ def table_bytes(plan):
 def case(name, seed):
     """A plan of this family, and rows for it; or None."""
     small = name.endswith(("size", "time")) and (name != "rbf for size" or seed % 8)
-    make = any_small_model if small else any_model
+    make = any_small_model if small else partial(any_model, widest=2**8)
     model, X, precision = any_window_model(seed, name == "spectrum", "linear") if name in WINDOWED else make(seed)
     kinds = model.kernel.name == "linear", precision == "float"
     if name not in WINDOWED and kinds != (name.startswith("linear"), name.endswith("float")):
         return None
+
+    def recipes(*arguments, every=planning._recipes):
+        """Few models need the dearer kinds of arithmetic, so those families are given no choice."""
+        return [
+            own for own in every(*arguments) if not name.endswith(("precise", "wide")) or name.endswith(own.arithmetic)
+        ]
+
     if model.kernel.name == "rbf" and model.vectors.shape[1] < 8:  # or most vectors would be out of a row's reach
         reach = np.square(model.vectors - model.transform.apply(model.transform.mean[None])).sum(axis=1).max()
         model = replace(model, kernel=replace(model.kernel, gamma=min(model.kernel.gamma, 6 / reach)))
-    with contextlib.suppress(SvmkitError):
+    with contextlib.suppress(SvmkitError), mock.patch.object(planning, "_recipes", recipes):
         plan = make_plan(model, precision)
         slow = name == "kernel float" and model.vectors.size > MOST_FLOAT_PRODUCTS
         if table_bytes(plan) < LARGEST_TABLES and not slow:
@@ -171,6 +180,13 @@ def measure_family(name):
                 return cases
 
 
+def doubt(name, cpu):
+    """Times the usual spare flash and cycles. Full models vary more, and so do the library's floats with the data."""
+    if name.endswith("float") and not CORES[cpu].has_fpu:
+        return 5.5
+    return 2.5 if name.endswith(("precise", "wide")) else 1.5 if name.endswith(("float", "speed")) else 1
+
+
 def parts_of(outline, window):
     if isinstance(outline, Parts):
         return outline
@@ -203,7 +219,9 @@ def main():
         cases = pickle.loads((KEPT / name).read_bytes())
         parts = [parts_of(outline, window) for outline, window, _ in cases]
         for cpu in FITTED:
-            fitted.setdefault(cpu, {})[name] = fit_family(parts, [own.get(cpu) for *_, own in cases], f"{name}, {cpu}")
+            fitted.setdefault(cpu, {})[name] = fit_family(
+                parts, [own.get(cpu) for *_, own in cases], f"{name}, {cpu}", doubt(name, cpu)
+            )
     figures = json.loads(FILE.read_text())
     cores = []
     for cpu in FITTED:

@@ -65,10 +65,10 @@ def random_model(
 
 def as_shrunk(model, X, precision, *, goal="size", mixing_bits=0, shared=False):
     """An RBF model with its numbers on shrinking's grids, and with any projection of the kind that it learns."""
-    random, transform, vectors = np.random.default_rng(0), model.transform, model.vectors
+    random, transform, vectors = np.random.default_rng(X.shape), model.transform, model.vectors
     if mixing_bits:
         X = np.rint(random.uniform(0, 255, X.shape)) if shared else X
-        features, width = Features.of(X), 2 * int(random.integers(1, min(model.n_features // 4, 16) + 1))
+        features, width = Features.of(X), 2 * int((min(model.n_features // 2, 16) + 1) ** random.random())
         top, factors = 2 ** (mixing_bits - 1) - 1, 2.0 ** -np.rint(np.log2(X.std(axis=None if shared else 0)))
         weights = np.clip(np.rint(random.normal(size=(X.shape[1], width)) * top / 2), -top, top)
         weights[0, 0], features = top, features.pooled() if shared else features
@@ -102,7 +102,7 @@ def any_small_model(seed):
     return *as_shrunk(model, X, precision, goal=goal, mixing_bits=bits, shared=random.random() < 0.5), precision
 
 
-def any_model(seed):
+def any_model(seed, widest=2**6.6):
     """A model with every choice drawn at random, and a precision for it."""
     random = np.random.default_rng(seed)
 
@@ -112,7 +112,7 @@ def any_model(seed):
     shrunk = random.random() < 0.35
     options = {name: random.random() < 0.2 for name in ("gaps", "clip", "pca", "outliers")}
     model, X = random_model(
-        seed, one_of("rbf", "rbf", *KERNELS), one_of("vote", *RULES), int(2 ** random.uniform(0, 6.6)),
+        seed, one_of("rbf", "rbf", *KERNELS), one_of("vote", *RULES), int(widest ** random.random()),
         one_of(4, 12, 40, 130, 300), one_of(3, 3, 4, 7, 12),
         gamma=one_of(1, 1, 1, 0.2, 5) if shrunk else one_of(1, 1, 1, 1e-3, 30),
         degree=one_of(1, 2, 3, 3, 6), size=one_of(1, 10, 1e-4, 1e4), density=one_of(0.15, 0.4, 1), shrunk=shrunk,

@@ -227,7 +227,7 @@ class Search:
         if projected.n_vectors > _STARVED * plain.n_vectors:
             return True
         first, second = (self._taught(shape, self._lessons(shape)[:2][-1]) for shape in (projected, plain))
-        return bool(first and (second is None or self._chooser.lead(first, second) > 0))
+        return bool(first and (second is None or self._chooser.lead(first, second) > _FAIR_LEAD))
 
     def _lessons(self, shape: Shape) -> list[Lesson]:
         if self.lesson or self._imitates or self.rows.truth is None:
