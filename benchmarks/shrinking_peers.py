@@ -67,7 +67,9 @@ def best_int8_mlp(table, budget):
     choices = [(widths, noise) for widths in shapes for noise in (0, 0.2) if widths[0]]
     if not choices:
         return None, None
-    network = Network(table.X, y, *max(choices, key=lambda own: Network(X_fit, y_fit, *own).score(X_held, y_held)))
+    widths, noise = max(choices, key=lambda own: Network(X_fit, y_fit, *own).score(X_held, y_held))
+    while used(network := Network(table.X, y, widths, noise)) > min(budget.cycles, budget.flash):
+        widths = [width - 1 for width in widths]  # training gave it numbers that take more
     answers = run(network, table.X_test).values
     assert np.mean(answers == network.predict(table.X_test)) > 0.98, "the C is not the model that was fitted"
     return 100 * np.mean(classes[answers] == table.y_test), used(network)

@@ -21,6 +21,7 @@ from svmkit.signals.window import Window
 from svmkit.targets import CORES, check_chip
 from svmkit.types import Cpu
 
+_FAR_TABLES = 1.002  # code grows a little with the tables that it has to reach across
 _CALLERS_STACK = 56  # for the frames of a stream's calls, above the model's own
 
 
@@ -79,7 +80,11 @@ def _cost(outline: Outline, window: Window | None, cpu: Cpu, tables: int, pages:
         (held, working), tables = window_ram(outline, window), tables + window_table_bytes(window)
         ram = held + max(ram + _CALLERS_STACK, working + most(cpu, parts[1].family, "stack", parts[1].code))
     flash = tables + pages * paging["flash"] + sum(likely(cpu, own.family, "flash", own.code) for own in parts)
-    most_flash = tables + 2 * pages * paging["flash"] + sum(most(cpu, own.family, "flash", own.code) for own in parts)
+    most_flash = (
+        tables * _FAR_TABLES
+        + 2 * pages * paging["flash"]
+        + sum(most(cpu, own.family, "flash", own.code) for own in parts)
+    )
     cycles = sum(most(cpu, own.family, "cycles", own.work) for own in parts)
     cycles += (
         pages * paging["cycles"] * (outline.n_vectors + max(outline.n_vectors, outline.n_features) * outline.n_scores)

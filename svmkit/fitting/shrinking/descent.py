@@ -42,13 +42,13 @@ _STEPS_WHATEVER_THE_WORK = 3000
 _WARM_UP_STEPS = 50
 
 
-def lessons_for(shape: Shape, examples: Examples) -> list[Lesson]:
-    """The safest first."""
+def lessons_for(shape: Shape, examples: Examples, *, one_unit: bool) -> list[Lesson]:
+    """The safest first. Among features in different units, noise may drown one whose small changes matter."""
     width = examples.points.shape[1]
-    noise = _NOISE * (width >= _WIDE and shape.n_vectors > 0 and examples.kinds.any())
+    noise = _NOISE * bool(width >= _WIDE and shape.n_vectors and examples.kinds.any())
     numbers = shape.n_vectors * ((shape.dimensions or width) + shape.n_kept) + shape.dimensions * width
     last = _LABELS if numbers <= _MOST_NUMBERS_A_ROW * examples.n_rows else _BOTH
-    return list(dict.fromkeys([_MOSTLY_MODEL._replace(noise=noise), _BOTH._replace(noise=noise), last]))
+    return list(dict.fromkeys([_MOSTLY_MODEL._replace(noise=noise * one_unit), _BOTH._replace(noise=noise), last]))
 
 
 def fit(

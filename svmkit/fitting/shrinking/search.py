@@ -232,7 +232,7 @@ class Search:
     def _lessons(self, shape: Shape) -> list[Lesson]:
         if self.lesson or self._imitates or self.rows.truth is None:
             return [self.lesson or IMITATION]
-        return lessons_for(shape, self._examples)
+        return lessons_for(shape, self._examples, one_unit=self.model.features.in_one_unit)
 
     def _best(self, shape: Shape) -> Plan | None:
         """A model of this shape, by whichever lesson does best on the held-out rows."""
