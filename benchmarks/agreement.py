@@ -28,7 +28,7 @@ def compare(model, table, precision):
     wanted = model.decide(model.scores(table.X_test))
     got = rig.run(render(plan), Calls.of(model).predict, table.X_test, flags=("-O2",)).values
     before, after = quality(model, wanted, table), quality(model, got, table)
-    mark = " w" if getattr(plan, "wide", False) else ""
+    mark = " w" if getattr(plan, "wide", False) else " p" if getattr(plan, "precise", False) else ""
     if model.task == "regress":
         loss = 100 * (after / before - 1)
         return f"RMSE {loss:+.3f}%{mark}", 100.0, loss
@@ -42,7 +42,7 @@ def main():
         "--search", action="store_true", help="train with the default search, not C=10, gamma=1/features"
     )
     arguments = parser.parse_args()
-    print("Cells: labels that differ / change in accuracy, in points. w: the header uses 64-bit products.")
+    print("Cells: labels that differ / change in accuracy, in points. p and w: precise and wide arithmetic.")
     print_header("table", "vectors", "test rows", *PRECISIONS)
     results = []
     for name in arguments.tables or table_names(arguments.data):

@@ -137,6 +137,8 @@ class Outline:
         if goal == "time" and (d > _LONGEST_UNROLLED or (self.projects and not self.mixing_bits)):
             goal = "size"  # written out, such code varies too much for a tight bound
         unrolling = 1 if goal == "size" else d if d <= _LONGEST_UNROLLED else _UNROLLED_TURNS
+        if self.wide and self.half_sum_bits == 64:
+            unrolling = 1  # written out, each 64-bit sum would take its own place on a Cortex-M0+'s stack
         return replace(self, lazy=lazy, sparse=sparse, unrolling=unrolling, goal=goal)
 
     def _saves_by_listing(self, size: int) -> bool:

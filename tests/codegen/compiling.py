@@ -73,7 +73,7 @@ def calling_everything(plan, name="model"):
         lines += [f"q[1] = {name}_predict_fixed(q) + {name}_in_range_fixed(q);"]
     for kind in reading_types(model) if plan.precision != "float" else ():
         lines += [
-            f"static const {kind}_t {kind}s[{prefix}_N_FEATURES] = {{1}};",
+            f"static const {kind}_t {kind}s[{prefix}_N_FEATURES] = {{0}};",
             f"{name}_scores_{kind}({kind}s, out);",
         ]
         lines += [f"(void){name}_predict_{kind}({kind}s);"]
