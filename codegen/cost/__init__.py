@@ -95,7 +95,10 @@ def _cost(outline: Outline, window: Window | None, cpu: Cpu, tables: int, pages:
     return Cost(tables, round(flash), *bounds, fits)
 
 
-@cache
 def _measured(cpu: Cpu) -> Any:
-    figures = json.loads(Path(__file__).with_name("measured.json").read_text(encoding="utf-8"))
-    return figures[CORES[cpu].costs_like or cpu]
+    return _measurements()[CORES[cpu].costs_like or cpu]
+
+
+@cache
+def _measurements() -> Any:
+    return json.loads(Path(__file__).with_name("measured.json").read_text(encoding="utf-8"))
