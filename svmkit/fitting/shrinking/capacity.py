@@ -20,7 +20,7 @@ from svmkit.types import Goal, Precision
 PRECISIONS: tuple[Precision, ...] = ("int16", "int8", "float")  # by preference, where each holds as many vectors
 
 # Set by trial on parts of the training files of benchmarks/shrinking.py.
-MOST_VECTORS = 1500  # more would not be trained well within the work that a fit is allowed
+_MOST_VECTORS = 1500  # more would not be trained well within the work that a fit is allowed
 _COEFFICIENTS_KEPT = 4  # per vector, where there are many classes
 _WORTH_PRUNING = 1.15  # times the vectors that fit unpruned
 _FEWEST_TO_PROJECT = 8  # features
@@ -44,7 +44,7 @@ class Capacity:
 
     outline: Outline
     window: Window | None
-    most_vectors: int = MOST_VECTORS
+    most_vectors: int = _MOST_VECTORS
 
     @classmethod
     def of(cls, model: Model) -> "Capacity":
@@ -58,7 +58,7 @@ class Capacity:
         )
         # A linear model's vectors say nothing of how many it takes to imitate it.
         linear = model.kernel.name == "linear"
-        return cls(outline, model.window, MOST_VECTORS if linear else min(model.n_vectors, MOST_VECTORS))
+        return cls(outline, model.window, _MOST_VECTORS if linear else min(model.n_vectors, _MOST_VECTORS))
 
     def cost(self, shape: Shape, budget: Budget) -> Cost:
         """Whether its terms need rounding is known only once it is fitted."""

@@ -29,7 +29,7 @@ class Linear:
 
     def __init__(self, examples: Examples) -> None:
         width, n_scores = examples.points.shape[1], examples.targets.shape[1]
-        self.parts = in_float32(coefficients=np.zeros((width, n_scores)), intercepts=np.zeros(n_scores))
+        self.parts = _in_float32(coefficients=np.zeros((width, n_scores)), intercepts=np.zeros(n_scores))
         self.rates = {"coefficients": 0.3 / width**0.5, "intercepts": 0.05}
 
     def forward(self, points: Array) -> Array:
@@ -74,7 +74,7 @@ class Radial:
         centres, owners, reach = _cluster(points * stretch, kinds, shape.n_vectors)
         n_scores = examples.targets.shape[1]
         own_class = owners[:, None] == np.arange(n_scores)
-        self.parts = in_float32(
+        self.parts = _in_float32(
             vectors=centres / stretch + random.normal(0, 0.01, centres.shape),  # equal vectors would never part
             coefficients=2.0 * own_class - (n_scores == 1) if novelty or examples.kinds.any() else 0.0 * own_class,
             intercepts=np.zeros(n_scores),
@@ -156,7 +156,7 @@ class Radial:
         )
 
 
-def in_float32(**parts: Array) -> Parts:
+def _in_float32(**parts: Array) -> Parts:
     return {name: part.astype(np.float32) for name, part in parts.items()}
 
 
