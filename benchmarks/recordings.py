@@ -47,7 +47,7 @@ def novelty(data, seed, false_alarm):
     """The shares of gestures, and of unseen idle recordings, that a model of idle recordings flags."""
     idle = data.take(data.y == "_idle")
     kept, held = Splitter.of("novelty", idle.X, None, idle.groups, seed).holdout(HELD_OUT)
-    [window] = candidates(Window.of(idle.windows[kept], data.window.axes, LENGTH), novelty=True)
+    window, _ = candidates(Window.of(idle.windows[kept], data.window.axes, LENGTH), novelty=True)
     model = svmkit.train(window.extract(idle.windows[kept]), task="novelty", false_alarm=false_alarm, seed=seed)
     gestures = data.windows[np.isin(data.y, ["alpha", "beta", "gamma"])]
     return [np.mean(model.predict(window.extract(part)) == "anomaly") for part in (gestures, idle.windows[held])]

@@ -30,7 +30,7 @@ from svmkit.codegen.plan.overflow import TooLargeForFloat, overflow_as
 from svmkit.codegen.plan.stream import StreamPlan, state_bytes
 from svmkit.codegen.plan.tables import CHECKSUM_FACTOR, checksum, label_tables, other_tables, prediction_tables
 from svmkit.codegen.plan.window import WindowPlan, window_tables
-from svmkit.codegen.reference import integers
+from svmkit.codegen.reference import baseline, integers
 from svmkit.codegen.reference.fixed import FixedPlan
 from svmkit.codegen.reference.floating import EXP2_FLOAT, LOG2_E
 from svmkit.codegen.selftest import known_answers
@@ -51,9 +51,21 @@ _MOST_DEFINED = 64  # a longer list of constants is packed into an enum, at the 
 def fingerprint(model: Model) -> int:
     """`NAME_FINGERPRINT`: 32 bits that change with anything that changes an answer, but not with precision or name."""
     keys = "task rule features transform kernel vectors alphas intercepts class_names window? calibration? detector?"
+    keys += " alarm? adaptation? reject?"
     arrays = bytearray()
     described = store(model, DESCRIPTION._replace(kinds={key: DESCRIPTION.kinds[key] for key in keys.split()}), arrays)
     return zlib.crc32(arrays, zlib.crc32(json.dumps(described).encode()))
+
+
+def baseline_bytes(model: Model, learnt: baseline.Baseline, count: int) -> bytes:
+    """`NAME_baseline` as a little-endian core holds it, once it has learnt `count` rows."""
+    count = min(count, baseline.MOST_COUNTED)
+    check = (fingerprint(model) ^ count) * CHECKSUM_FACTOR % 2**32
+    for centre, spread in zip(learnt.centres.tolist(), learnt.spreads.tolist(), strict=True):
+        for word in centre, spread:
+            check = (check ^ check >> 16 ^ word) * CHECKSUM_FACTOR % 2**32
+    parts = learnt.centres.astype("<i4").tobytes(), learnt.spreads.astype("<u2").tobytes()
+    return b"".join([check.to_bytes(4, "little"), *parts, count.to_bytes(4 if model.n_features % 2 else 2, "little")])
 
 
 @overflow_as(TooLargeForFloat)
@@ -185,6 +197,7 @@ def _environment() -> jinja2.Environment:
     environment.globals.update(
         integers=integers,
         events=events,
+        learning=baseline,
         fourier=fourier,
         spectral=spectrum,
         EXP2_FLOAT=EXP2_FLOAT,

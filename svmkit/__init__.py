@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     from svmkit.interop.export_c import export_c
     from svmkit.interop.from_sklearn import from_sklearn
     from svmkit.model import Model, load
+    from svmkit.report.alarms import watch
     from svmkit.report.events import detect
     from svmkit.report.metrics import evaluate
     from svmkit.workflow import shrink, train, tune
 
 __version__ = "0.1.0"
-__all__ = ["Model", "SvmkitError"]
-__all__ += ["detect", "evaluate", "export_c", "from_sklearn", "load", "read", "shrink", "train", "tune", "verify"]
+__all__ = ["Model", "SvmkitError", "detect", "evaluate", "export_c", "from_sklearn", "load", "read", "shrink", "train"]
+__all__ += ["tune", "verify", "watch"]
 
 # In a clone made without links, as on Windows, `codegen` is found beside this package.
 if (Path(__file__).parent / "codegen").is_file():
@@ -33,6 +34,7 @@ _HOMES = {
     "tune": "svmkit.workflow",
     "shrink": "svmkit.workflow",
     "detect": "svmkit.report.events",
+    "watch": "svmkit.report.alarms",
     "evaluate": "svmkit.report.metrics",
     "export_c": "svmkit.interop.export_c",
     "verify": "svmkit.device.verification",

@@ -95,3 +95,23 @@ def count_events(events: Array, detections: Array, length: int, n_events: int) -
     classes = events[:, 2], events[caught, 2], lost[wrong[wrong >= 0], 2], false[:, 1]
     counts = np.column_stack([np.bincount(own, minlength=n_events) for own in classes])
     return Tally(counts, detections[matches >= 0, 0] - events[caught, :2].mean(axis=1))
+
+
+def count_unknown(events: Array, detections: Array, length: int, unknown: int | None) -> int:
+    """The true events that no detection caught, and that one called `unknown`."""
+    matches = match_events(events, detections, length)
+    lost = np.delete(events, matches[matches >= 0], axis=0)
+    return int((match_events(lost * [1, 1, 0], detections[detections[:, 1] == unknown] * [1, 0], length) >= 0).sum())
+
+
+def recent_count(flags: Array, span: int) -> Array:
+    """At each place, how many of the last `span` flags are set."""
+    counts = np.cumsum(flags, dtype=np.int64)
+    counts[span:] = counts[span:] - counts[:-span]
+    return counts
+
+
+def alarm_rates(span: int, on: Array, faulty: Array) -> tuple[float | None, float | None]:
+    """The shares of normal rows and of faulty ones for which it is on. Within `span` of a fault a row is neither."""
+    normal, anomalous = on[recent_count(faulty, span) == 0], on[faulty]
+    return float(normal.mean()) if len(normal) else None, float(anomalous.mean()) if len(anomalous) else None

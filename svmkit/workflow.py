@@ -25,7 +25,7 @@ from svmkit.fitting.recipe_search import check_budget, with_best_features
 from svmkit.fitting.splits import Splitter
 from svmkit.fitting.validation import N_FOLDS
 from svmkit.model import Model
-from svmkit.report.metrics import evaluate
+from svmkit.report.metrics import evaluate_as_installed
 from svmkit.types import Array, Progress, no_progress
 from svmkit.wild import wild_cells
 
@@ -44,14 +44,14 @@ class Outcome:
 
     def judge(self) -> dict[str, Any] | None:
         """The figures on the test rows, if there are any."""
-        return None if self.testing is None else evaluate(self.model, self.testing)
+        return None if self.testing is None else evaluate_as_installed(self.model, self.testing)
 
 
 def read_test(source: str, data: Dataset, reading: ReadOptions, options: Options) -> Dataset:
     """Test rows to go with `data`. They are read before any training, so that a bad file costs no time."""
     reading = reading.for_other_files()
     test = read_matching([source], data.schema(options.normal), reading, need_label=data.task != "novelty" or None)
-    if options.classes is None or test.y is None or data.task != "classify":
+    if options.classes is None or test.y is None or data.task != "classify" or options.reject is not None:
         return test
     assert data.y is not None
     kept = np.flatnonzero(np.isin(test.y, data.y[rows_labelled(data, options.classes, "--classes")]))
@@ -76,8 +76,10 @@ def run(
     training = data if len(kept) == len(data.X) else data.take(kept)
     testing = test or (data.take(held) if len(held) else None)
     training = with_best_features(training, options, progress)
+    if options.adapt and training.window is not None and training.windows is not None:
+        training = training.in_window(training.window.with_room_to_move(training.windows))
     check_budget(training, options)
-    if testing is not None and training.window is not None and len(training.candidates) > 1:
+    if testing is not None and training.window is not None and training.window is not data.window:
         testing = testing.in_window(training.window)
     full = fit_full_model(training, options, progress)
     model, problem = full.model, full.problem
@@ -97,10 +99,15 @@ def run(
         seed=options.seed,
         groups=problem.groups,
         weights=problem.weights,
-        test=testing,
+        test=testing if options.reject is None or testing is None else _known_rows(model, testing),
         progress=progress,
     )
     return Outcome(shrunk.model, full, shrunk, training, testing)
+
+
+def _known_rows(model: Model, data: Dataset) -> Dataset | None:
+    known = model.schema.true_classes(np.asarray(data.y))[0] < model.n_classes
+    return data.take(known) if known.any() else None
 
 
 def run_events(
@@ -125,13 +132,14 @@ def shrink(model: Model, X: Any, y: Any = None, **options: Any) -> Model:
 
 
 def _split(data: Dataset, options: Options, holdout: float | None) -> tuple[Array, Array]:
-    """Training rows and test rows. With `normal`, every row of another class is a test row."""
+    """Training rows and test rows. With `normal`, or `classes` and `reject`, the other classes are test rows."""
     rows, others = np.arange(len(data.X)), np.array([], np.intp)
     if data.y is not None and options.normal is not None:
         normal = rows_labelled(data, [options.normal], "--normal")
         rows, others = rows[normal], rows[~normal]
     elif data.y is not None and options.classes:
-        rows = rows[rows_labelled(data, options.classes, "--classes")]
+        named = rows_labelled(data, options.classes, "--classes")
+        rows, others = rows[named], others if options.reject is None else rows[~named]
     if holdout is None:
         return rows, others
     part = data.take(rows)
@@ -177,8 +185,8 @@ def tune(
     about_rows, options = _sorted_keywords("tune", keywords)
     if isinstance(X, Takes) or options.false_events is not None:
         raise SvmkitError("tune compares settings on rows, not on events: give those to train")
-    for name in filter(options.has, ("flash", "ram", "time", "cpu", "mhz")):
-        raise SvmkitError(f"tune compares full-sized models, so it takes no {name}: give that to train")
+    for name in filter(options.has, ("flash", "ram", "time", "cpu", "mhz", "reject")):
+        raise SvmkitError(f"tune compares plain, full-sized models, so it takes no {name}: give that to train")
     data = with_best_features(as_dataset(X, y, options, **about_rows), options, progress)
     grid = default_grid(options.pca or data.X.shape[1]) if grid is None else grid
     return cross_validate(data, grid, options, metric, folds, repeats, scheduler, progress)

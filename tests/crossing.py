@@ -48,8 +48,11 @@ class Case:
     libsvm: bool = False  # imported through LIBSVM's files, rather than from scikit-learn
 
     @classmethod
-    def of(cls, seed, awkward=False):
-        """Seeds walk through GRID in order, and draw the rest from what suits the task and origin."""
+    def of(cls, seed, awkward=False, plain=False):
+        """Seeds walk through GRID in order, and draw the rest from what suits the task and origin.
+
+        A `plain` one does not reject, adapt or sound an alarm.
+        """
         task, kernel, origin = GRID[seed % len(GRID)]
         random = np.random.default_rng(seed)
         libsvm = origin == "imported" and random.random() < 0.3
@@ -60,6 +63,11 @@ class Case:
         scale = str(random.choice(["standard", "minmax", "robust"]))
         n_classes = int(random.choice([2, 3, 4, 7]))
         extras += tuple(extra for extra in AWKWARD if awkward and random.random() < 0.15)
+        if origin != "imported" and not plain:
+            later = {"classify": ["reject"], "novelty": ["alarm", "adapt"][: 1 + (kernel == "rbf")], "regress": []}[
+                task
+            ]
+            extras += tuple(extra for extra in later if random.random() < 0.4)
         return cls(seed, task, kernel, origin, extras, 18 if "classes" in extras else n_classes, scale, libsvm)
 
 
@@ -109,13 +117,19 @@ def make_model(case, X, y, folder):
         settings["features"] = [["std", "mad", "max"], ["all"], ["rms", "bands:2"]][random.integers(3)]
     if "pca" in case.extras:
         settings |= {"pca": 3, "whiten": bool(random.integers(2))}
+    settings |= {
+        "scale": "none" if "unscaled" in case.extras else case.scale,
+        "clip": 2.5 if "clip" in case.extras else None,
+    }
+    if "adapt" in case.extras:  # whose boundary takes no settings
+        settings = {"adapt": True, "features": settings.get("features")}
     model = svmkit.train(
         X,
         y,
         task=case.task,
-        scale="none" if "unscaled" in case.extras else case.scale,
         max_iter=200_000,
-        clip=2.5 if "clip" in case.extras else None,
+        reject=0.1 if "reject" in case.extras else None,
+        alarm="2/4" if "alarm" in case.extras else None,
         probability="probability" in case.extras,
         multiclass="ovr" if "ovr" in case.extras else "ovo",
         threads=1,
@@ -123,7 +137,7 @@ def make_model(case, X, y, folder):
     )
     if case.origin == "shrunk" and random.random() < 0.2:
         model = svmkit.shrink(model, X, y, flash="5k")  # which leaves alone a model that fits already
-    if case.origin != model.record.origin:
+    if case.origin != model.record.origin and model.adaptation is None:  # which has one vector already
         model = svmkit.shrink(model, X, y, vectors=max(min(6, model.n_vectors // 2), 1))
     return model
 
@@ -192,20 +206,25 @@ def check_compiled(model, rows, precision):
 
 def check_verified(model, rows, precision):
     """What `svmkit verify` does, which takes several builds. It starts from the raw samples of a window."""
-    result = verify(model, rows, precision=precision, cpu="host")
+    result = verify(model, rows, precision=precision, cpu="host", learn=model.adaptation and 40)
     assert result.faults(_AGREEMENT[precision]) == []
-    assert (result.self_test, result.matches_reference) == (True, None if precision == "float" else True)
+    assert (result.self_test, result.matches_reference) == (
+        True,
+        None if precision == "float" and not model.adaptation else True,
+    )
 
 
 def cross(case, folder):
     """Take a case all the way in each precision. Returns the refusals, by precision."""
     X, y, rows = make_rows(case)
     model = saved_and_loaded(make_model(case, X, y, folder), rows, folder)
-    assert (model.task, model.record.origin) == (case.task, case.origin)
+    assert (model.task, model.record.origin) == (case.task, "trained" if model.adaptation else case.origin)
     refused = {precision: message for precision in PRECISIONS if (message := refusal(model, precision))}
     for precision in PRECISIONS:
         if precision not in refused:
-            verified = precision == PRECISIONS[case.seed // 3 % 3] and (model.window or case.seed % 7 == 0)
+            verified = precision == PRECISIONS[case.seed // 3 % 3] and (
+                model.window or model.alarm or model.adaptation or case.seed % 7 == 0
+            )
             (check_verified if verified else check_compiled)(model, rows, precision)
     return refused
 

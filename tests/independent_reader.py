@@ -51,6 +51,9 @@ def kernel(settings, a, b):
 def scores(model, x):
     if model["task"] == "novelty" and not all(map(math.isfinite, x)):
         return [min(model["intercepts"][0], -1)]
+    if "reject" in model and not in_range(model, x):
+        unknown = len(model["class_names"]) - 1 - ("detector" in model)
+        return [4 if index == unknown else -4 for index in range(len(model["class_names"]))]
     transform, alphas, z = model["transform"], model["alphas"], []
     for j, reading in enumerate(x):
         reading = transform["mean"][j] if math.isnan(reading) else min(max(reading, -1e100), 1e100)

@@ -30,7 +30,7 @@ def test_the_cases_cross_the_extras():
 @pytest.mark.parametrize(("seed", "refused"), [(330, {"int16", "int8"}), (294, {"float", "int16", "int8"})])
 def test_a_polynomial_on_badly_scaled_windows_is_refused_with_a_remedy(seed, refused, tmp_path):
     require_tools("cc", "gcc")
-    messages = cross(Case.of(seed, awkward=True), tmp_path)
+    messages = cross(Case.of(seed, awkward=True, plain=True), tmp_path)
     assert set(messages) == refused
     assert all(("retrain" if "float" in refused else "use --precision float") in text for text in messages.values())
 
@@ -38,4 +38,4 @@ def test_a_polynomial_on_badly_scaled_windows_is_refused_with_a_remedy(seed, ref
 @pytest.mark.parametrize("seed", [470, 507])
 def test_overlapping_classes_keep_their_labels_though_many_rows_are_near_ties(seed, tmp_path):
     require_tools("cc", "gcc")
-    assert cross(Case.of(seed, awkward=True), tmp_path) == {}
+    assert cross(Case.of(seed, awkward=True, plain=True), tmp_path) == {}

@@ -62,6 +62,6 @@ def test_a_reading_that_is_not_finite_spoils_only_its_window():
 @pytest.mark.parametrize("length", [3, 64])
 def test_noveltys_default_features_do_not_depend_on_where_a_signal_rests(length):
     samples = np.random.default_rng(0).integers(-9, 9, (4, length, 2)).astype(float)
-    [window] = candidates(Window.of(samples, ["p", "q"], length), novelty=True)
+    window, *_ = candidates(Window.of(samples, ["p", "q"], length), novelty=True)
     np.testing.assert_array_equal(window.extract(samples + 5), window.extract(samples))
     assert (window.extract(samples * 1.5) > window.extract(samples)).all()

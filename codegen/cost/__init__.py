@@ -8,20 +8,22 @@ import json
 import math
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from svmkit.budget import Cost
-from svmkit.codegen.cost.parts import Counts, array_bytes, prediction_parts, window_parts
+from svmkit.codegen.cost.parts import Counts, Parts, array_bytes, extra_parts, prediction_parts, window_parts
 from svmkit.codegen.plan import Plan
 from svmkit.codegen.plan.outline import Outline
 from svmkit.codegen.plan.stream import StreamPlan, detector_bytes
-from svmkit.codegen.plan.tables import most_table_bytes, prediction_tables
+from svmkit.codegen.plan.tables import USUAL_ENTRY_BYTES, most_table_bytes, prediction_tables
 from svmkit.codegen.plan.window import feature_tables
 from svmkit.signals.window import Window
 from svmkit.targets import CORES, check_chip
 from svmkit.types import Cpu
 
 _FAR_TABLES = 1.002  # code grows a little with the tables that it has to reach across
+_ALARM_CYCLES = 160  # it is a few dozen instructions, with one short loop on an AVR
+_FLAGGING_CYCLES = 12  # for a push to mark its window as new, with two stores
 _CALLERS_STACK = 56  # for the frames of a stream's calls, above the model's own
 
 
@@ -70,26 +72,56 @@ def window_ram(outline: Outline, window: Window) -> tuple[int, int]:
     return held, stream.pooling_bytes + frame + stream.axis_bytes * (stream.holds in ("blocks", "samples"))
 
 
+def extra_table_bytes(outline: Outline) -> int:
+    return outline.range_bytes + USUAL_ENTRY_BYTES * (outline.n_features + 1) * outline.adapts
+
+
+class _Piece(NamedTuple):
+    """Of the way from features to an answer."""
+
+    tables: float
+    flash: float
+    most_flash: float
+    stack: float
+    cycles: float
+
+
+def _piece(cpu: Cpu, parts: Parts, tables: int, arrays: int) -> _Piece:
+    return _Piece(
+        tables,
+        tables + likely(cpu, parts.family, "flash", parts.code),
+        tables * _FAR_TABLES + most(cpu, parts.family, "flash", parts.code),
+        arrays + most(cpu, parts.family, "stack", parts.code),
+        _ALARM_CYCLES if parts.family == "alarm" else most(cpu, parts.family, "cycles", parts.work),
+    )
+
+
 def _cost(outline: Outline, window: Window | None, cpu: Cpu, tables: int, pages: int) -> Cost:
     check_chip(cpu)
-    core, parts = CORES[cpu], [prediction_parts(outline)]
-    paging = _measured(cpu)["page"]
-    ram = array_bytes(outline, core.short_lanes) + most(cpu, parts[0].family, "stack", parts[0].code)
-    if window is not None:
-        parts.append(window_parts(window, outline))
-        (held, working), tables = window_ram(outline, window), tables + window_table_bytes(window)
-        ram = held + max(ram + _CALLERS_STACK, working + most(cpu, parts[1].family, "stack", parts[1].code))
-    flash = tables + pages * paging["flash"] + sum(likely(cpu, own.family, "flash", own.code) for own in parts)
-    most_flash = (
-        tables * _FAR_TABLES
-        + 2 * pages * paging["flash"]
-        + sum(most(cpu, own.family, "flash", own.code) for own in parts)
-    )
-    cycles = sum(most(cpu, own.family, "cycles", own.work) for own in parts)
+    core, paging = CORES[cpu], _measured(cpu)["page"]
+    own = _piece(cpu, prediction_parts(outline), tables, array_bytes(outline, core.short_lanes))
+    if outline.watches or outline.rejects:
+        values = 4 * outline.n_features * (outline.adapts and window is None)
+        extra = _piece(cpu, extra_parts(outline, window), extra_table_bytes(outline), values)
+        # Firmware that learns has no use for `_predict`, so it pays for one or the other.
+        own = _Piece(*(max(a, b) if outline.adapts else a + max(b, 0) for a, b in zip(own, extra, strict=True)))
+    _, flash, most_flash, ram, cycles = own
+    flash, most_flash, push = flash + pages * paging["flash"], most_flash + 2 * pages * paging["flash"], 0.0
     cycles += (
         pages * paging["cycles"] * (outline.n_vectors + max(outline.n_vectors, outline.n_features) * outline.n_scores)
     )
-    push = sum(most(cpu, own.family, "push", own.push) for own in parts if own.push)
+    tables = int(own.tables)
+    if window is not None:
+        parts, (held, working) = window_parts(window, outline), window_ram(outline, window)
+        features = _piece(cpu, parts, window_table_bytes(window), working)
+        tables, flash, most_flash = (
+            tables + int(features.tables),
+            flash + features.flash,
+            most_flash + features.most_flash,
+        )
+        ram, cycles = held + max(ram + _CALLERS_STACK, features.stack), cycles + features.cycles
+        push = most(cpu, parts.family, "push", parts.push or {}) + _FLAGGING_CYCLES * outline.watches
+    ram += outline.watch_bytes
     fits = not core.flash or (flash <= core.flash and ram <= core.ram)
     bounds = math.ceil(most_flash), math.ceil(ram), math.ceil(cycles + push), math.ceil(push)
     return Cost(tables, round(flash), *bounds, fits)

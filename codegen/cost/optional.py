@@ -21,12 +21,19 @@ class OptionalCall(NamedTuple):
 def optional_calls(plan: Plan) -> dict[str, OptionalCall]:
     model, outline, others = plan.model, Outline.of(plan), list(other_tables(plan))
     tables = {call: [table for table in others if table.name in names] for call, names in _READS.items()}
+    if outline.novelty:
+        tables["furthest"] = [table for table in others if table.name.startswith("usual_")]
     tables["label_copy"] = label_tables(model)
     tables["self_test"] = [*others, *tables["label_copy"], *known_answers(plan)]
     flags = {"base": 1, "fixed": outline.fixed, "kernel": outline.kind != "linear", "precise": outline.precise}
     flags |= {"unrolled": outline.unrolling, "window": model.window is not None}
     flags |= {"tables": sum(table.size > 0 for table in (*others, *prediction_tables(plan)))}
-    return {call: OptionalCall(sum(table.size for table in own), flags) for call, own in tables.items() if own}
+    paid = {"furthest": outline.adapts, "in_range": outline.rejects}  # whose tables its predictions read anyway
+    return {
+        call: OptionalCall(0 if paid.get(call) else sum(table.size for table in own), flags)
+        for call, own in tables.items()
+        if own
+    }
 
 
 def optional_flash(plan: Plan, cpu: Cpu) -> dict[str, int]:

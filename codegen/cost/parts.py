@@ -93,6 +93,17 @@ def prediction_parts(o: Outline) -> Parts:
     return Parts(_family(o), code, work)
 
 
+def extra_parts(o: Outline, window: Window | None) -> Parts:
+    """What a baseline takes in place of a prediction, or what an alarm or the check of a model that rejects adds."""
+    flags = {"fixed": o.fixed, "window": window is not None, "alarm": o.alarm_span > 0, "long alarm": o.alarm_span > 8}
+    flags |= {"linear": o.kind == "linear", "many features": o.n_features > 14, "few features": o.n_features < 4}
+    flags |= {"fixed window": o.fixed and window is not None, "spectrum": bool(window and window.spectrum)}
+    flags |= {"limits": o.range_bytes > 0, "gaps": o.range_bytes > 8 * o.n_features}
+    work = _times("call", 1, flags, "window,alarm") | {"score": o.n_scores * o.rejects}
+    work |= _times("feature", o.n_features, flags, "window,fixed window,limits,gaps")
+    return Parts("rejecting" if o.rejects else "learning" if o.adapts else "alarm", {"base": 1, **flags}, work)
+
+
 def window_parts(window: Window, outline: Outline) -> Parts:
     """What turns raw samples into features. Its code is that of whichever way in is largest."""
     stream, spectrum, axes = StreamPlan(window), window.spectrum, len(window.axes)

@@ -78,7 +78,7 @@ def _choose_sums(
 ) -> tuple[Array, Sums]:
     """Integer coefficients for `values`, each of which multiplies an integer of at most `largest`."""
     bits = 64 if recipe.long_sums else 32
-    broken = model.non_finite_score if model.task == "novelty" else 0.0
+    broken = model.broken_score
     totals = np.bincount(rows, np.abs(values), model.n_scores) * largest + np.abs(intercepts)
     bound = max(float(totals.max()), -2 * broken, 2.0**-60)
     if not bound < 1e300:

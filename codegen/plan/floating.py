@@ -43,7 +43,7 @@ def float_plan(model: Model, target: Target) -> FloatPlan:
 
 def _linear_plan(model: Model, target: Target, weights: Array, intercepts: Array) -> FloatPlan:
     mean = inner_mean(model)
-    special = model.task == "novelty" or model.transform.clip_low is not None
+    special = model.broken_score or model.transform.clip_low is not None
     size = np.abs(intercepts) + 1 if model.task == "classify" else np.abs(intercepts)
     cancels = np.any(np.abs(weights) @ np.abs(mean) > _CANCELLATION * size)
     centres = single(mean) if special or cancels else None

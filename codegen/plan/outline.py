@@ -10,6 +10,7 @@ from svmkit.codegen.reference.fixed import FixedPlan
 from svmkit.codegen.reference.integers import narrowest_type
 from svmkit.model import Model
 from svmkit.model.decision import count_scores, rule_for
+from svmkit.model.features import Features
 from svmkit.types import Goal, Precision, Rule, Task
 
 AVR_ARRAY_BYTES = 32767  # the compiler's limit on one object
@@ -42,6 +43,10 @@ class Outline:
     novelty: bool
     clips: bool
     detects: bool = False
+    alarm_span: int = 0  # the verdicts that its alarm remembers, if it has one
+    adapts: bool = False
+    rejects: bool = False
+    range_bytes: int = 0  # at most, of the limits that a model which rejects checks every row against
     fills: bool = False  # the training mean, which stands in for NaN, is not the centre, so it needs a table
     rescales: bool = False  # a linear fixed-point model, which follows a reading beyond its steps by coarsening them
     projects: bool = False
@@ -108,13 +113,24 @@ class Outline:
         sizes = n_features, n_features, count_scores(rule, n_classes), n_classes
         return cls("float", "linear", rule, *sizes, novelty=task == "novelty", clips=False, detects=detects)
 
+    def with_extras_of(self, model: Model, features: Features) -> "Outline":
+        """With what the model has around its scores. `features` are those that the header will check rows against."""
+        outline = replace(self, detects=model.detector is not None, adapts=model.adaptation is not None)
+        outline = replace(outline, alarm_span=model.alarm.among if model.alarm else 0)
+        return outline if model.reject is None else outline.rejecting(features, windowed=model.window is not None)
+
+    def rejecting(self, features: Features, *, windowed: bool) -> "Outline":
+        """A limit that all the features share needs no table, unless they are a window's, in formats of their own."""
+        n_tables = sum(windowed or bool(np.ptp(limits)) for limits in features.limits())
+        return replace(self, rejects=True, range_bytes=self.n_features * (4 * n_tables + bool(features.had_gaps.any())))
+
     def in_shape(self, shape: Shape) -> "Outline":
         """An outline `of_task`, for the model that shrinking would fit in this shape."""
         fixed = shape.precision != "float"
         outline = replace(self, precision=shape.precision, fills=not (fixed or self.novelty), rounds=fixed)
         if not shape.n_vectors:
             outline = replace(outline, dimensions=self.n_features, projects=False, shared=False)
-            return replace(outline, rescales=fixed and not self.clips, direct=not (fixed or self.clips))
+            return replace(outline, rescales=fixed and not self.clips, direct=not (fixed or self.clips or self.rejects))
         if shape.precision == "int8" and self.rule != "value" and not self.novelty:
             outline = replace(outline, in_bytes=True, rounds=shape.n_vectors > _UNROUNDED_TERMS)
         if shape.dimensions:
@@ -148,6 +164,25 @@ class Outline:
     @property
     def fixed(self) -> bool:
         return self.precision != "float"
+
+    @property
+    def watches(self) -> bool:
+        return self.adapts or self.alarm_span > 0
+
+    @property
+    def overrules(self) -> bool:
+        """Some rows get their answer whatever their sums come to."""
+        return self.novelty or self.rejects
+
+    @property
+    def baseline_bytes(self) -> int:
+        """A centre and a spread for each feature and for the oddness, a count and a check, in whole words."""
+        return (6 * (self.n_features + 1) + 9) // 4 * 4 * self.adapts
+
+    @property
+    def watch_bytes(self) -> int:
+        """What a baseline and an alarm add to a state, at most."""
+        return self.baseline_bytes + (-(-self.alarm_span // 8) + 2) * (self.alarm_span > 0) + 6 * self.watches
 
     @property
     def number_bytes(self) -> int:
@@ -211,13 +246,13 @@ class Outline:
 
 
 def _bare(model: Model, precision: Precision) -> Outline:
-    return Outline(
+    outline = Outline(
         *(precision, "linear", model.rule, model.n_features, model.transform.n_outputs, model.n_scores),
         n_classes=model.n_classes,
         novelty=model.task == "novelty",
-        detects=model.detector is not None,
         clips=model.transform.clip_low is not None,
     )
+    return outline.with_extras_of(model, model.features)
 
 
 def _bytes_to_count(count: int) -> int:

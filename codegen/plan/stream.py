@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from svmkit.codegen.plan.outline import AVR_ARRAY_BYTES
+from svmkit.codegen.plan.outline import AVR_ARRAY_BYTES, Outline
 from svmkit.model import Model
 from svmkit.signals.events import MOST_ADDED
 from svmkit.signals.features import segment_edges
@@ -144,4 +144,7 @@ def detector_bytes(n_events: int) -> int:
 
 def state_bytes(model: Model) -> int:
     assert model.window is not None
-    return StreamPlan(model.window).state_bytes + detector_bytes(model.n_classes - 1) * (model.detector is not None)
+    extras = Outline.of_task(model.task, model.n_features, model.n_classes).with_extras_of(model, model.features)
+    return (
+        StreamPlan(model.window).state_bytes + detector_bytes(model.n_classes - 1) * extras.detects + extras.watch_bytes
+    )

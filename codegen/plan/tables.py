@@ -10,16 +10,16 @@ from svmkit.codegen.c_text import utf8
 from svmkit.codegen.plan import Plan
 from svmkit.codegen.plan.outline import AVR_ARRAY_BYTES, Outline
 from svmkit.codegen.plan.terms import class_masks
+from svmkit.codegen.reference.baseline import usual_features
 from svmkit.codegen.reference.fixed import FixedPlan
 from svmkit.codegen.reference.floating import LOG2_E, FloatPlan
 from svmkit.codegen.reference.integers import (
-    INT32_MAX,
     PRECISE_TABLE_BITS,
     exp2_table,
     narrowest_type,
     precise_table,
-    rescale,
 )
+from svmkit.codegen.reference.ranges import FLOAT_MAX, fixed_limits
 from svmkit.codegen.reference.terms import Terms
 from svmkit.model import Model
 from svmkit.types import Array
@@ -27,7 +27,7 @@ from svmkit.types import Array
 CHECKSUM_FACTOR = 16777619  # odd, so a change in any one word changes the checksum
 _PER_FEATURE = "fine", "centre", "fill", "clip_low", "clip_high"
 _MAY_BE_CONSTANT = *_PER_FEATURE, "scale", "count", "shift", "lowest", "highest", "lowest_fixed", "highest_fixed"
-_FLOAT_MAX = float(np.finfo(np.float32).max)
+USUAL_ENTRY_BYTES = 3  # a shift and a spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ class CTable:
 
 def table(name: str, meaning: str, values: Array) -> CTable:
     if values.dtype.kind == "f":
-        values = np.clip(values, -_FLOAT_MAX, _FLOAT_MAX)
+        values = np.clip(values, -FLOAT_MAX, FLOAT_MAX)
     return CTable(name, meaning, values.astype(narrowest_type(values)))
 
 
@@ -157,7 +157,7 @@ def prediction_tables(plan: Plan) -> list[CTable]:
 
 
 def other_tables(plan: Plan) -> Iterator[CTable]:
-    """What only the range check, the `_fixed` calls and the probabilities read."""
+    """What only the range check, the `_fixed` calls, the probabilities and a baseline read."""
     model = plan.model
     low, high = model.features.limits()
     yield table("lowest", "The lowest plausible reading of each feature.", low)
@@ -166,9 +166,17 @@ def other_tables(plan: Plan) -> Iterator[CTable]:
         yield table("may_be_missing", "1 for a feature that had gaps in training.", model.features.had_gaps)
     if isinstance(plan, FixedPlan):
         shifts = plan.inputs.shifts
+        low, high = fixed_limits(model.features, shifts)
         yield table("shift", "A fixed-point reading is the reading times 2^shift.", shifts)
-        yield table("lowest_fixed", "The lowest plausible fixed-point reading.", rescale(low, shifts))
-        yield table("highest_fixed", "The highest.", np.minimum(rescale(high, shifts), INT32_MAX - 1))
+        yield table("lowest_fixed", "The lowest plausible fixed-point reading.", low)
+        yield table("highest_fixed", "The highest.", high)
+    if model.task == "novelty":
+        usual = model.adaptation.usual if model.adaptation else usual_features(model)
+        also = ", and last the oddness," * (model.adaptation is not None)
+        yield CTable("usual_shift", f"Each feature{also} counts units of 2^-shift here.", usual.shifts.astype("i1"))
+        yield CTable("usual_spread", "Its usual distance from its mean.", usual.spreads.astype("u2"))
+        if model.adaptation is None:
+            yield CTable("usual_centre", "That mean.", usual.centres.astype("i4"))
     if model.calibration is not None:
         yield table(
             "odds_slope", "log2 of a score's odds is slope * score + offset.", model.calibration.slopes * LOG2_E

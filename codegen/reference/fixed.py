@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmkit.arrays import in_blocks
+from svmkit.codegen.reference import ranges
 from svmkit.codegen.reference.inputs import Inputs
 from svmkit.codegen.reference.integers import (
     HALVINGS_A_TURN,
@@ -77,7 +78,7 @@ class Sums:
     shift: int
     term_shift: int
     intercepts: Array
-    broken: int  # a novelty model's sum for a row that is not finite
+    broken: int  # the model's `broken_score`
     output_shift: int  # from a sum to a 32-bit score
 
 
@@ -137,12 +138,16 @@ class FixedPlan:
         return np.asarray(np.clip(sums >> self.sums.output_shift, -INT32_MAX, INT32_MAX))
 
     def _float_sums(self, X: Array) -> tuple[Array, Array]:
-        return self._all_sums(self.inputs.to_fixed(self.model.rows(X), self.inputs.fine))
+        X = self.model.rows(X)
+        outside = None if self.model.reject is None else ranges.out_of_range(self.model.features, X)
+        return self._all_sums(self.inputs.to_fixed(X, self.inputs.fine), outside)
 
     def _fixed_sums(self, Q: Array) -> tuple[Array, Array]:
-        return self._all_sums(self.inputs.refine(np.asarray(Q, np.int64).reshape(-1, self.model.n_features)))
+        model, Q = self.model, np.asarray(Q, np.int64).reshape(-1, self.model.n_features)
+        outside = None if model.reject is None else ranges.out_of_range_fixed(model.features, Q, self.inputs.shifts)
+        return self._all_sums(self.inputs.refine(Q), outside)
 
-    def _all_sums(self, readings: Array) -> tuple[Array, Array]:
+    def _all_sums(self, readings: Array, broken: Array | None) -> tuple[Array, Array]:
         """The sums, and how often each row's are halved."""
         if self.rescales:
             sums, halvings = self._rescaled_sums(*self.inputs.coarsened(readings))
@@ -150,7 +155,9 @@ class FixedPlan:
             width, halvings = 0 if self.kernel is None else len(self.kernel.offsets), np.zeros((len(readings), 1), int)
             sums = in_blocks(self._totals, self.inputs.steps(readings), width, 16) + self.sums.intercepts
         if self.model.task == "novelty":
-            sums = np.where((readings == MISSING).any(axis=1, keepdims=True), self.sums.broken >> halvings, sums)
+            broken = (readings == MISSING).any(axis=1)
+        if broken is not None:
+            sums = np.where(broken[:, None], self.sums.broken * self.model.broken_signs >> halvings, sums)
         return sums, halvings
 
     def _rescaled_sums(self, steps: Array, halvings: Array) -> tuple[Array, Array]:

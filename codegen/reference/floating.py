@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from svmkit.arrays import in_blocks
+from svmkit.codegen.reference.ranges import out_of_range
 from svmkit.codegen.reference.terms import Terms
 from svmkit.model import Model
 from svmkit.targets import Target
@@ -68,13 +69,14 @@ class FloatPlan:
     def _scores(self, X: Array) -> Array:
         model, transform = self.model, self.model.transform
         broken = ~np.isfinite(X).all(axis=1) & (model.task == "novelty")
+        broken = broken if model.reject is None else out_of_range(model.features, X)
         X = np.clip(np.where(np.isnan(X), transform.mean, X), -self.largest_reading, self.largest_reading)
         if transform.clip_low is not None:
             X = np.clip(X, transform.clip_low, transform.clip_high)
         X = X.astype(np.float32) if self.centres is None else X.astype(np.float32) - self.centres
         sums = X @ self.weights.T if self.weights is not None else self._kernel_sums(X)
         scores: Array = (sums + self.intercepts).astype(np.float64)
-        scores[broken] = model.non_finite_score
+        scores[broken] = model.broken_score * model.broken_signs
         return scores
 
     def _kernel_sums(self, X: Array) -> Array:

@@ -18,6 +18,7 @@ def command(
     files: options.Files,
     normal: Annotated[str | None, value("LABEL", "For a novelty model: the label of the normal rows.")] = None,
     hop: options.Hop = None,
+    learn: options.Learn = None,
     as_json: options.Json = False,
 ) -> None:
     """Judge a model on labelled rows or events. A novelty model also takes rows without labels."""
@@ -42,7 +43,7 @@ def command(
         if normal is not None:
             LabelIndex(table.spellings).require(normal, "--normal")  # or a misspelling would make every row an anomaly
     notice(*table.notes)
-    result, source = evaluate(model, table), wording.source_name(data)
+    result, source = evaluate(model, table, learn=learn), wording.source_name(data)
     if as_json:
         notice(f"{wording.heading(result, source)}.", *wording.cautions(result))
         say_json(result)

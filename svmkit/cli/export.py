@@ -76,6 +76,7 @@ def command(
     from svmkit.codegen.c_text import c_name, check_name
     from svmkit.codegen.header import render
     from svmkit.codegen.plan.agreement import checked_plan
+    from svmkit.device.calls import main_calls
 
     name = c_name(output.stem) if name is None else name
     check_name(name)
@@ -91,8 +92,9 @@ def command(
     header = render(plan, name)
     if target == "c":
         write_file(output, header)
-        calls = f"push, then {name}_detect" if model.detector else "predict_window" if model.window else "predict"
-        next_step = f'Include "{output.name}" and call {name}_{calls}.'
+        next_step = (
+            f'Include "{output.name}" and call {", then ".join(f"{name}_{call}" for call in main_calls(model))}.'
+        )
     else:
         from svmkit.device.packages import write_package
 

@@ -63,6 +63,9 @@ WindowLength = Annotated[
     str | None, value("N", "Learn from windows of N raw samples, or of a duration such as 750ms.", "--window")
 ]
 Hop = Annotated[str | None, value("M", "For recordings: samples or time from one window's start to the next.")]
+Learn = Annotated[
+    int | None, value("N", "For a model that adapts: the first N windows or rows are this installation's normal.")
+]
 WindowFeatures = Annotated[
     list[str] | None,
     Option(

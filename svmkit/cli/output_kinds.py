@@ -49,7 +49,8 @@ def _is_package(path: Path) -> bool:
 MODEL = _matching("a model", re.escape(MODEL_MAGIC))
 HEADER = _matching("a header", rb"/\*\r?\n \* \w+: a support vector machine .{,999}Made by svmkit .*\n#endif\s*\Z")
 PREDICTIONS = _matching(
-    "a table of predictions", rb'prediction(,"?(score|probability_|window_start|seconds,sample,)|\r?\n)'
+    "a table of predictions",
+    rb'prediction(,"?(score|probability_|window_start|alarm,furthest|furthest\r?\n|seconds,sample,)|\r?\n)',
 )
 TUNING = _matching("a table of settings", rb"[\w,]+,spread,n_vectors,converged\r?\n")
 REPORT = _matching("a report", rb"\s*<!DOCTYPE html>.{,999}<title>svmkit report: ")

@@ -26,6 +26,7 @@ def command(
     probability: Annotated[bool, Option("--probability", help="Add a column for each class's probability.")] = False,
     files: options.Files,
     hop: options.Hop = None,
+    learn: options.Learn = None,
     force: options.Force = False,
 ) -> None:
     """Write a model's answer for each row, as CSV.
@@ -35,6 +36,7 @@ def command(
     \b
     svmkit predict model.svmk rows.csv --scores -o answers.csv
     """
+    from svmkit.codegen.reference.watching import check_learning
     from svmkit.data.reading import read_for_model, read_takes
     from svmkit.model import load
     from svmkit.report.events import EVENT_HEADER, event_rows
@@ -46,6 +48,7 @@ def command(
     model = load(model_file)
     if probability and model.calibration is None:
         raise SvmkitError(f"{model_file} has no probabilities: train a classifier with --probability")
+    check_learning(model, learn)
     if model.detector is not None:
         if scores:
             raise SvmkitError(f"{model_file} lists events, which have no scores: leave --scores out")
@@ -56,9 +59,11 @@ def command(
     table = read_for_model(data, model, files.reading(hop=hop))
     notice(*table.notes)
     header = prediction_header(model, scores=scores, probability=probability)
-    rows = partial(prediction_rows, model, table, scores=scores, probability=probability)
+    rows = partial(prediction_rows, model, table, scores=scores, probability=probability, learn=learn)
     _write(header, lambda progress: rows(progress=progress), output)
-    if len(outside := (~model.in_range(table.X)).nonzero()[0]):
+    if model.adaptation is not None and learn is None:
+        notice("These answers are against training's normal. To learn this installation's first, give --learn 30.")
+    if learn is None and len(outside := (~model.in_range(table.X)).nonzero()[0]):
         notice(f"{out_of_range(len(outside), len(table.X))} The first is row {outside[0] + 1:,}.")
 
 

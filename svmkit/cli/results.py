@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def say_results(result: dict[str, Any], source: str) -> None:
     """`source` ends the phrase "On 45 rows of ..."."""
     figures = ", ".join(f"{name} {value}" for name, value in wording.headline(result))
-    say(f"{wording.heading(result, source)}:", f"  {figures}")
+    say(f"{wording.heading(result, source)}:", *(f"  {line}" for line in (figures, *wording.alarm_lines(result))))
     for table in wording.tables(result):
         if table.rows:
             say("")

@@ -63,9 +63,19 @@ def command(
         Scale | None, Option(help="Default: standard, or robust or shared where the search finds it better.")
     ] = None,
     probability: Annotated[bool, Option("--probability", help="Also learn to give class probabilities.")] = False,
+    reject: Annotated[
+        float | None, value("RATE", "Add the answer unknown, which this share of known rows will get, such as 0.05.")
+    ] = None,
     normal: Annotated[str | None, value("CLASS", "Novelty: train on this class, and judge on the others.")] = None,
     false_alarm: Annotated[
-        float | None, value("RATE", "Novelty: the share of normal rows to flag. Default: 0.05, unless --nu is given.")
+        float | None, value("RATE", "Novelty: the share of normal rows to flag. Default: 0.05, or 0.02 with --adapt.")
+    ] = None,
+    adapt: Annotated[
+        bool, Option("--adapt", help="Novelty: let the device learn its own installation's normal.")
+    ] = False,
+    alarm: Annotated[
+        str | None,
+        value("K/N|none", "Novelty: sound an alarm while K of the last N are anomalies. Default for windows: 3/5."),
     ] = None,
     fitting: options.Fitting,
     as_json: options.Json = False,
@@ -81,6 +91,7 @@ def command(
     svmkit train data.csv --ram 1k --time 500us --mhz 48
     svmkit train recordings/ --window 128
     svmkit train gestures/ --events wave,tap --flash 10k
+    svmkit train normal/ --task novelty --window 200 --adapt
     """
     if test is not None and holdout is not None:
         raise SvmkitError("--test and --holdout are two ways to get test rows: give one")
@@ -102,6 +113,9 @@ def command(
         probability=probability,
         normal=normal,
         false_alarm=false_alarm,
+        reject=reject,
+        adapt=adapt,
+        alarm=alarm,
         false_events=false_events,
         flash=flash,
         ram=ram,

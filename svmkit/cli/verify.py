@@ -29,6 +29,10 @@ _LINES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "caught": ("caught", "{:,}".format),
     "false_events": ("false events", "{:,}".format),
     "excerpts": ("detections replayed on the core", str),
+    "learnt": ("rows learnt first", "{:,}".format),
+    "alarm_agreement": ("alarm as the model's", percent),
+    "alarm_rate_normal": ("alarm on, of normal rows", percent),
+    "alarm_rate_anomalous": ("alarm on, of anomalous rows", percent),
     "matches_reference": ("integer reference", lambda same: "identical" if same else "DIFFERS"),
     "self_test": ("self-test", lambda passed: "passed" if passed else "FAILED"),
     "flash": ("flash, bytes", "{:,}".format),
@@ -68,6 +72,7 @@ def command(
     ] = None,
     min_agreement: Annotated[float, value("SHARE", "Exit with an error below this share of rows.")] = 0.99,
     files: options.Files,
+    learn: options.Learn = None,
     as_json: options.Json = False,
 ) -> None:
     """Check that the C gives the model's answers.
@@ -88,6 +93,8 @@ def command(
         raise SvmkitError(f"--min-agreement is a share from 0 to 1, such as 0.99, not {min_agreement:g}")
     if port is not None and (cpu or mhz is not None):
         raise SvmkitError("--cpu and --mhz emulate a core, and --port checks a real board: give one or the other")
+    if port is not None and learn is not None:
+        raise SvmkitError("the serial firmware does not learn: give --learn with --cpu, not --port")
     model = load(model_file)
     read = read_matching if model.detector is None else read_takes
     rows = read(data, schema=model.schema, options=files.reading(), need_label=None)
@@ -101,7 +108,9 @@ def command(
             cpu, precision = cpu or model.cpu or "host", precision or model.precision
             for each in [precision] if precision else get_args(Precision):
                 try:
-                    results.append(verify(model, rows, precision=each, cpu=cpu, mhz=mhz, progress=progress))
+                    results.append(
+                        verify(model, rows, precision=each, cpu=cpu, mhz=mhz, learn=learn, progress=progress)
+                    )
                 except (TooLarge, DoesNotFit) as error:
                     left_out[each] = str(error)
     if not results:
@@ -114,6 +123,8 @@ def command(
     else:
         _say_results(results, f"the board on {port}" if port else "the host" if cpu == "host" else f"an emulated {cpu}")
         say(*(f"Left out: in {each}, {reason}." for each, reason in left_out.items()))
+        if model.adaptation is not None and learn is None:
+            say("To check its learning and its alarm too, give --learn 30.")
         if cpu == "host":
             say("For flash, RAM and speed, name a core with --cpu.")
         elif cpu is not None and CORES[cpu].timings:

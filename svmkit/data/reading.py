@@ -141,7 +141,7 @@ def read_takes(
         names = event_names(options.events or (), list(data.spellings.values()))
     else:
         data, table, roles, labelled = _matching_rows(files, schema, options, need_label)
-        names = schema.class_names[:-1]
+        names = schema.event_names
     # A row with no label is background, and one with a missing reading spoils its windows as it would on a board.
     samples, rows, _ = _usable(replace(data, y=None), table, roles, np.ones(table.n_rows, bool), keep_all=True)
     recordings = _recordings(samples, table, roles, rows, _PAUSE)

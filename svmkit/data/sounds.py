@@ -98,7 +98,7 @@ def sound_takes(
     files: Iterable[tuple[Source, bytes]], options: ReadOptions, schema: Schema | None, need_label: bool | None
 ) -> Takes:
     """As `read_takes` does for tables."""
-    sounds, window, names = _sounds(files, options), schema and schema.window, schema.class_names[:-1] if schema else ()
+    sounds, window, names = _sounds(files, options), schema and schema.window, schema.event_names if schema else ()
     rate, axes = (window.rate or sounds[0].rate, window.axes) if window else _rate_and_axes(sounds, options)
     clips = _clips(sounds, rate, len(axes), options.label, names, by_regions=need_label is not False)
     names = names or event_names(options.events or (), named_labels([clip.label for clip in clips]).spellings)

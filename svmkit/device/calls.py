@@ -90,6 +90,15 @@ class Calls:
         )
 
 
+def main_calls(model: Model) -> list[str]:
+    """The functions that firmware is meant to call, in order, without the header's prefix."""
+    stream, detects = "_stream" * (model.window is not None), bool(model.detector or model.alarm)
+    if not (detects or model.adaptation):
+        return ["predict_window" if stream else "predict"]
+    learning = [f"learn{stream}"] * (model.adaptation is not None)
+    return ["push"] * bool(stream) + learning + ["detect" if detects else f"judge{stream}"]
+
+
 def detect_call(window: Window, n_samples: int) -> Call:
     stream = Stream("model", len(window.axes), window.hop, detects=True)
     return Call("model_detect", "float", n_samples * stream.n_axes, "int32_t", stream=stream)

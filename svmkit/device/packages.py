@@ -10,6 +10,7 @@ import numpy as np
 
 from svmkit.codegen.c_text import comment_text
 from svmkit.codegen.plan import Plan
+from svmkit.codegen.reference.baseline import USUALLY_LEARNT
 from svmkit.device import link
 from svmkit.device.calls import Calls
 from svmkit.device.sources import render
@@ -77,10 +78,12 @@ def write_package(
 
 
 def package_files(kind: PackageKind, header: str, plan: Plan, name: str) -> dict[str, str]:
-    values = template_values(plan, name)
+    values, layout = template_values(plan, name), _LAYOUTS[kind]
+    if kind == "arduino" and plan.model.adaptation is not None:
+        layout = layout | {"examples/LearnAndWatch/LearnAndWatch.ino": "arduino/LearnAndWatch.ino"}
     return {
         place.format(name=name): render(template, **values) if template else header
-        for place, template in _LAYOUTS[kind].items()
+        for place, template in layout.items()
     }
 
 
@@ -95,6 +98,9 @@ def template_values(plan: Plan, name: str) -> dict[str, object]:
         "example": [(f"{np.float32(value)!s}f", comment_text(text)) for value, text in _example(model)],
         "window": model.window,
         "detects": model.detector is not None,
+        "shows_alarm": bool(model.window and model.alarm and not model.adaptation),
+        "alarm": model.alarm,
+        "to_learn": USUALLY_LEARNT,
         "protocol": link.PROTOCOL,
         "baud": link.BAUD,
         "words_per_piece": link.WORDS_PER_PIECE,

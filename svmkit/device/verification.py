@@ -5,22 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from svmkit.codegen.header import fingerprint, render
-from svmkit.codegen.plan import make_plan
+from svmkit.codegen.header import baseline_bytes, fingerprint, render
+from svmkit.codegen.plan import Plan, make_plan
 from svmkit.codegen.plan.agreement import LEAST_CLASS_AGREEMENT, class_agreement
+from svmkit.codegen.plan.outline import Outline
 from svmkit.codegen.plan.probes import probe_rows
 from svmkit.codegen.reference.fixed import FixedPlan
+from svmkit.codegen.reference.watching import check_learning, rows_to_learn, watch_rows
 from svmkit.data.dataset import rows_for
 from svmkit.data.listening import listen, streams_to_judge
 from svmkit.data.takes import Takes
-from svmkit.device import events, rig
+from svmkit.device import events, rig, watching
 from svmkit.device.calls import Call, Calls, window_call
 from svmkit.device.link import connect
 from svmkit.device.memory import check_fits
 from svmkit.device.tools import TooLarge
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
-from svmkit.scoring import accuracy, match_events, rmse
+from svmkit.scoring import accuracy, alarm_rates, match_events, rmse
 from svmkit.targets import clock_of, find_core
 from svmkit.types import Array, Cpu, Precision, Progress, no_progress
 
@@ -63,6 +65,10 @@ class Verification:
     false_events: int | None = None
     event_agreement: float | None = None  # the share of its detections and the model's that are the same, to a hop
     excerpts: int | None = None  # that went through the detector on the core
+    learnt: int | None = None  # rows. These are of one whole run, through the header as compiled for the host
+    alarm_agreement: float | None = None
+    alarm_rate_normal: float | None = None
+    alarm_rate_anomalous: float | None = None
 
     def faults(self, min_agreement: float) -> list[str]:
         """Why this should stop a firmware build; empty if nothing should."""
@@ -89,18 +95,21 @@ def verify(
     precision: Precision | None = None,
     cpu: Cpu | None = None,
     mhz: float | None = None,
+    learn: int | None = None,
     progress: Progress = no_progress,
 ) -> Verification:
     """Compile the model's header at -Os and run every row on a core: the one that it was shrunk for, else the host.
 
     For a window model, `X` holds raw samples: windows x samples x axes. A model of events takes its recordings too.
+    A model that adapts first learns the first `learn` normal rows.
     """
+    check_learning(model, learn)
     cpu = cpu or model.cpu or "host"
     core, mhz = find_core(cpu), clock_of(cpu, model.mhz if mhz is None and cpu == model.cpu else mhz)
     if isinstance(X, Takes):
         return _verify_events(model, X, precision, cpu, mhz, progress)
     inputs, X, y = _checked(model, X, y)
-    plan = make_plan(model, model.target(precision, cpu))
+    plan, learnt = make_plan(model, model.target(precision, cpu)), rows_to_learn(model, len(X), learn, y)
     if core.flash:
         check_fits(plan, cpu, core.flash, core.ram)
     header, calls = render(plan, "model"), Calls.of(model)
@@ -127,7 +136,7 @@ def verify(
             pairs.append((results(window_call(calls.predict_input), inputs[:_FIXED_ROWS]), run.values[:_FIXED_ROWS]))
         exact = all(np.array_equal(got, wanted.astype(got.dtype)) for got, wanted in pairs if got is not None)
     figures = _judged(model, run.values, expected_scores, y) | _times(model, run, mhz)
-    return Verification(
+    result = Verification(
         plan.precision,
         **figures,
         worst_score_error=None
@@ -139,6 +148,44 @@ def verify(
         flash=run.flash,
         ram=run.ram,
     )
+    if not Outline.of(plan).watches:
+        return result
+    if cpu != "host":
+        run, slowest = watching.measured(header, model, inputs, cpu)
+        result = replace(result, flash=run.flash, ram=run.ram, **_times(model, run, mhz))
+        result = replace(result, worst_cycles=slowest, worst_microseconds=slowest and slowest / mhz)
+    if model.adaptation is not None and learn is None:
+        return result
+    return _with_a_run(result, header, plan, inputs, X, y, learnt)
+
+
+def _with_a_run(
+    result: Verification, header: str, plan: Plan, inputs: Array, X: Array, y: Array | None, learnt: Array
+) -> Verification:
+    """The alarm, and after any learning, the verdicts too."""
+    model, cpu, count = plan.model, plan.target.cpu, int(learnt.sum())
+    wanted, reference = watch_rows(model, X, learnt), watch_rows(model, X, learnt, plan)
+    got = watching.on_the_host(header, plan, inputs, learnt)
+    truth = np.zeros(len(X)) if y is None else model.schema.judged_classes(y)[0]
+    same = [np.array_equal(got.flagged, reference.flagged), np.array_equal(got.furthest, reference.furthest)]
+    if model.alarm is not None and wanted.alarm is not None:
+        same.append(np.array_equal(got.alarm, model.alarm.on(got.flagged)))
+        result = replace(result, alarm_agreement=accuracy(wanted.alarm, got.alarm))
+        if truth is not None:
+            rates = alarm_rates(model.alarm.among, got.alarm, truth[~learnt] == 1)
+            result = replace(result, alarm_rate_normal=rates[0], alarm_rate_anomalous=rates[1])
+    if reference.baseline is not None:
+        taken = int(np.isfinite(X[learnt]).all(axis=1).sum())
+        same.append(got.baselines[-1].astype("<i4").tobytes() == baseline_bytes(model, reference.baseline, taken))
+        if cpu != "host":
+            same.append(watching.repeats_on(cpu, header, plan, X, learnt, got) is not False)
+        agreement = accuracy(wanted.flagged, got.flagged)
+        result = replace(result, learnt=count, n_rows=len(X) - count, agreement=agreement, class_agreement=None)
+        if y is not None and truth is not None:
+            shares = (accuracy(truth[~learnt], own.flagged) for own in (got, wanted))
+            result = replace(result, accuracy=next(shares), model_accuracy=next(shares))
+    exact = result.matches_reference is not False and all(same)
+    return replace(result, matches_reference=exact if count or isinstance(plan, FixedPlan) else None)
 
 
 def _times(model: Model, run: rig.Run, mhz: float) -> dict[str, Any]:
@@ -171,7 +218,10 @@ def _verify_events(
     result = replace(result, event_agreement=2 * shared / total if total else 1.0)
     if data.labelled:
         matches = np.concatenate(
-            [match_events(take.events, got, window.length) for take, got in zip(takes, found, strict=True)]
+            [
+                match_events(take.events, got[got[:, 1] != model.unknown], window.length)
+                for take, got in zip(takes, found, strict=True)
+            ]
         )
         result = replace(
             result, events=len(data.events), caught=int((matches >= 0).sum()), false_events=int((matches < 0).sum())

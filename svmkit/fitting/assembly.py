@@ -1,5 +1,6 @@
 """One fit, put together as a `Model`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -19,11 +20,19 @@ _CHECK_ROWS = 3
 _CHECKED_SAMPLES = 2**13  # in the check windows, or a few seconds of audio would outweigh the model
 
 
-def fit_model(problem: Problem, setting: Setting, options: Options, limits: Limits) -> Model:
+def fit_model(
+    problem: Problem,
+    setting: Setting,
+    options: Options,
+    limits: Limits,
+    with_more: Callable[[Array], tuple[Problem, Array]] | None = None,
+) -> Model:
+    """`with_more` adds made-up rows to the transformed ones. Only the solver sees those."""
     transform = setting.fit_transform(problem, options)
     Z = transform.apply(problem.X)
     kernel = setting.make_kernel(Z, problem.weights, options)
-    fitter = Fitter(problem, Z, kernel, options, limits, scaled=setting.scale != "none")
+    fitted, Z = with_more(Z) if with_more else (problem, Z)
+    fitter = Fitter(fitted, Z, kernel, options, limits, scaled=setting.scale != "none")
     machine = fitter.fit(setting.penalty, lambda fraction: limits.progress("training", fraction))
     vectors = Z[machine.rows]
     if fitter.solver.float32_suffices(machine.rows, machine.alphas, fitter.unit):
@@ -46,15 +55,15 @@ def fit_model(problem: Problem, setting: Setting, options: Options, limits: Limi
         intercepts=machine.intercepts,
         classes=problem.classes,
         class_names=tuple(map(str, problem.classes)),
-        record=machine.record,
+        record=replace(machine.record, n_rows=len(problem.y)),
         positive=None if problem.positive is None else str(problem.positive),
-        source_rows=problem.origins[machine.rows],
-        vector_labels=problem.y[machine.rows],
-        check_rows=_check_rows(problem, transform),
+        source_rows=None if with_more else problem.origins[machine.rows],
+        vector_labels=fitted.y[machine.rows],
+        check_rows=check_rows(problem, transform),
     )
 
 
-def _check_rows(problem: Problem, transform: Transform) -> Array:
+def check_rows(problem: Problem, transform: Transform) -> Array:
     """A few training rows, from across the classes or the target's range."""
     sampled = np.arange(0, len(problem.y), len(problem.y) // 256 + 1)
     ordered = sampled[np.argsort(problem.y[sampled], kind="stable")]
@@ -70,9 +79,10 @@ def with_schema(model: Model, data: Dataset) -> Model:
             data.spellings.get(label, name) for label, name in zip(model.classes.tolist(), names, strict=True)
         )
     model = replace(model, layout=data.layout, class_names=names)
-    if data.windows is None or model.source_rows is None:
+    if data.windows is None:
         return model
-    rows = model.source_rows[_spread_over(model.n_vectors)] if model.n_vectors else [0]
+    rows = np.arange(len(data.windows)) if model.source_rows is None or not model.n_vectors else model.source_rows
+    rows = rows[_spread_over(len(rows))]
     rows = rows[: max(_CHECKED_SAMPLES // data.windows[0].size, 1)]
     return replace(model, window=data.window, check_windows=_as_on_a_device(data.windows[rows]))
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 from svmkit.budget import Budget
 from svmkit.errors import SvmkitError
 from svmkit.model.consistency import MAX_DEGREE
+from svmkit.signals.alarm import Alarm
 from svmkit.types import Array, Cpu, KernelName, Scale, Task
 
 GAMMA_RULES = ("scale", "auto", "variance", "median", "quartile")
@@ -38,7 +39,10 @@ class Options:
     positive: Any = None
     normal: Any = None
     probability: bool = False
+    reject: float | None = None
     false_alarm: float | None = None
+    adapt: bool = False
+    alarm: str | None = None
     false_events: float | None = None
 
     flash: int | str | None = None
@@ -78,7 +82,17 @@ class Options:
         self._number("coef0", "finite", math.isfinite)
         self._number("epsilon", "0 or more", lambda x: 0 <= x < math.inf)
         self._number("nu", "above 0 and at most 1", lambda x: 0 < x <= 1)
-        self._number("false_alarm", "a rate between 0 and 1, such as 0.01", lambda x: 0 < x < 1)
+        for name in ("false_alarm", "reject"):
+            self._number(name, "a rate between 0 and 1, such as 0.01", lambda x: 0 < x < 1)
+        Alarm.of(self.alarm, None)
+        shaping = [
+            *filter(self.has, ("C", "gamma", "nu", "scale", "clip", "pca")),
+            *["kernel"] * (self.kernel != "rbf"),
+        ]
+        if self.adapt and shaping:
+            raise SvmkitError(f"--adapt gives a round boundary, which {flag(shaping[0])} cannot shape: leave one out")
+        if self.kernel == "precomputed" and (self.reject or self.alarm):
+            raise SvmkitError("--reject and --alarm need a row's features, which a precomputed kernel lacks")
         if self.whiten and self.pca is None:
             raise SvmkitError("--whiten has no effect without --pca: give both, or neither")
         shrinks = self.budget.is_limited
@@ -103,9 +117,9 @@ class Options:
     def check_for(self, task: Task) -> None:
         """Refuse what this task would silently ignore."""
         only_for = {
-            "classify": ("class_weight", "classes", "positive", "probability"),
+            "classify": ("class_weight", "classes", "positive", "probability", "reject"),
             "regress": ("epsilon",),
-            "novelty": ("normal", "false_alarm"),
+            "novelty": ("normal", "false_alarm", "adapt", "alarm"),
         }
         for other, names in only_for.items():
             for name in names:

@@ -13,8 +13,9 @@ from svmkit.fitting.options import Options
 from svmkit.fitting.problem import make_problem
 from svmkit.fitting.search import search
 from svmkit.fitting.settings import limits_for
-from svmkit.fitting.shrinking.capacity import Capacity
+from svmkit.fitting.shrinking.capacity import Capacity, checked_features
 from svmkit.model.features import Features
+from svmkit.signals.alarm import Alarm
 from svmkit.signals.window import Window
 from svmkit.solver.threads import single_threaded_blas
 from svmkit.types import Array, Progress, Task
@@ -27,8 +28,12 @@ _TIME_SHARE = 0.05  # of --max-time, for each recipe
 
 def with_best_features(data: Dataset, options: Options, progress: Progress) -> Dataset:
     """`data` in the first of its candidate windows that no later one beats by a standard error."""
-    if len(data.candidates) < 2 or data.y is None or data.task == "novelty":
+    if len(data.candidates) < 2:
         return data
+    if data.task == "novelty":
+        # A baseline weighs each band by its own spread, so it needs no more, and leaves room on a small chip.
+        roomy = data.candidates[1:] if options.adapt else affordable(data.candidates, "novelty", 2, options)
+        return data.in_window(roomy[0])
     windows = affordable(data.candidates, data.task, _n_classes(data, options), options)
     sample = data.take(slice(None, None, len(data.X) // _MOST_WINDOWS + 1))
     sample = replace(sample, groups=_by_file(sample))
@@ -71,15 +76,20 @@ def _n_classes(data: Dataset, options: Options) -> int:
     if data.task != "classify" or data.y is None:
         return 2 * (data.task == "novelty")
     n_classes = len(set(data.y.tolist()))
-    return 2 if options.positive is not None else len(options.classes or ()) or n_classes
+    n_classes = 2 if options.positive is not None else len(options.classes or ()) or n_classes
+    return n_classes + (options.reject is not None)
 
 
 def check_budget(data: Dataset, options: Options) -> None:
     """Refuse a budget that no model of this data can meet, before any time is spent on one."""
     if options.budget.is_limited:
         outline = Outline.of_task(data.task, data.X.shape[1], _n_classes(data, options))
-        shared = Features.of(data.X).in_one_unit
-        outline = replace(outline, clips=options.clip is not None, shared=shared)
+        features = Features.of(data.X)
+        outline = replace(outline, clips=options.clip is not None, shared=features.in_one_unit, adapts=options.adapt)
+        if data.task == "novelty" and (alarm := Alarm.of(options.alarm, data.window)):
+            outline = replace(outline, alarm_span=alarm.among)
+        if options.reject is not None:
+            outline = outline.rejecting(checked_features(features), windowed=data.window is not None)
         if options.pca is not None:
             outline = replace(outline, dimensions=options.pca, projects=True)
         Capacity(outline, data.window).check(options.budget)

@@ -29,19 +29,14 @@ def with_threshold(
     rate, fixed = options.false_alarm or DEFAULT_FALSE_ALARM, replace(setting, gamma=model.kernel.gamma)
     # The folds share the model's scaler, since gamma, and so the size of a score, holds for that one alone.
     held = held_out_trials(problem, fixed, options, limits, "setting the threshold", transform=model.transform)
-    least = least_false_alarm(len(problem.y)) if held else 1.0
-    if options.false_alarm is not None and rate < least:
-        raise SvmkitError(
-            f"{counted(len(problem.y), 'row')} can show no false-alarm rate below {least:.2g}: raise --false-alarm, "
-            f"or record at least {math.ceil(1 / rate):,} distinct rows, in several groups"
-        )
+    least = check_rate("--false-alarm", options.false_alarm, len(problem.y), foldable=bool(held))
     if not held:
         return model, None
     # Scores grow with the rows, so they are compared as the alpha-weighted mean of the kernel.
     means = np.concatenate([(trial.answers[:, 0] - trial.intercepts[0]) / trial.alpha_total for _, trial in held])
     weights = np.concatenate([problem.weights[rows] for rows, _ in held])
     total = model.alphas.values.sum()
-    intercept = -_level(means, weights, rate) * total
+    intercept = -level_for(means, weights, rate) * total
     # A row out of every vector's reach must stay an anomaly, by a margin that fixed point can resolve.
     if model.kernel.name != "rbf" or intercept <= (highest := 0.01 * model.intercepts[0]):
         return replace(model, intercepts=np.array([intercept])), least if least > rate else None
@@ -58,14 +53,25 @@ def with_threshold(
     return replace(model, intercepts=np.array([highest])), float(np.average(means * total < -highest, weights=weights))
 
 
+def check_rate(option: str, rate: float | None, n_rows: int, *, foldable: bool = True) -> float:
+    """Refuse a rate that so few rows cannot show, and give the least that they can."""
+    least = least_false_alarm(n_rows) if foldable else 1.0
+    if rate is not None and rate < least:
+        raise SvmkitError(
+            f"{counted(n_rows, 'row')} can show no {option[2:]} rate below {least:.2g}: "
+            f"raise {option}, or record at least {math.ceil(1 / rate):,} distinct rows, in several groups"
+        )
+    return least
+
+
 def least_false_alarm(n_rows: int) -> float:
     """The chance that a new row is stranger than all of these, rounded up to two digits."""
     unit = 10.0 ** (math.floor(math.log10(1 / (n_rows + 1))) - 1)
     return float(f"{math.ceil(round(1 / (n_rows + 1) / unit, 6)) * unit:.2g}")
 
 
-def _level(similarities: Array, weights: Array, rate: float) -> float:
-    """The similarity below which `rate` of these held-out normal rows fall, or at most that share if they are few."""
+def level_for(similarities: Array, weights: Array, rate: float) -> float:
+    """The similarity below which `rate` of these held-out rows fall, or at most that share if they are few."""
     order = np.argsort(similarities)
     below = np.cumsum(weights[order]) / (weights.sum() + weights.mean())
     return float(np.interp(rate, below, similarities[order]))

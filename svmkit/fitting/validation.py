@@ -65,7 +65,7 @@ class Fold:
                 transform = self.transform or setting.fit_transform(training, options)
                 Z, Z_held = transform.apply(training.X), transform.apply(self.problem.X[self.held])
                 if self.transform and transform.method == "standard" and transform.projection is None:
-                    Z_held = _as_if_unseen(Z_held, len(self.problem.y))
+                    Z_held = as_if_unseen(Z_held, len(self.problem.y))
                 fits = 4 * len(Z) * len(self.problem.y) < options.cache_mb * 2**20 / 2
                 distances = _distance_table(Z, Z_held) if share_distances and Z.shape[1] >= _WIDE and fits else None
                 self._scale, self._prepared = setting.scale, _Prepared(training, Z, Z_held, distances)
@@ -75,7 +75,7 @@ class Fold:
         self._prepared = None
 
 
-def _as_if_unseen(Z: Array, n_rows: int) -> Array:
+def as_if_unseen(Z: Array, n_rows: int) -> Array:
     """Each standardised row as the others alone would scale it. A scaler flatters the rows that it has seen."""
     return np.asarray(Z * np.sqrt(n_rows / np.maximum(n_rows - 1 - Z**2, 1.0)))
 

@@ -30,13 +30,15 @@ _CACHED_VALUES = 2**16  # rows go in blocks of about this many numbers, so memor
 # it is loaded, once the answer must be the same either way, and once it must pay for loading Numba too.
 _WORTH_THREADS, _WORTH_COMPILED_SCORES, _WORTH_LOADING_NUMBA = 2e4, 2e6, 5e7
 
+_SURE = -4.0  # a score that is well beyond any margin
+
 
 class Model(Parts):
     """scores = alphas @ kernel(vectors, transform(x)) + intercepts, and then `rule` gives the answer."""
 
     @property
     def schema(self) -> Schema:
-        classes = self.classes, self.class_names, self.positive, self.detector is not None
+        classes = self.classes, self.class_names, self.positive, self.detector is not None, self.reject is not None
         return Schema(self.task, self.features.names, self.layout, self.window, *classes)
 
     def target(self, precision: Precision | None = None, cpu: Cpu | None = None) -> Target:
@@ -51,9 +53,14 @@ class Model(Parts):
         return low is not None and high is not None and np.array_equal([low, high], self.features.limits())
 
     @property
-    def non_finite_score(self) -> float:
-        """What a novelty model scores for a row that holds NaN or infinity."""
-        return min(float(self.intercepts[0]), -1.0)
+    def broken_score(self) -> float:
+        """For a row that is beyond judging: one that is not finite in novelty, or out of range if it rejects."""
+        return min(float(self.intercepts[0]), -1.0) if self.task == "novelty" else _SURE * (self.reject is not None)
+
+    @property
+    def broken_signs(self) -> Array:
+        """Each of such a row's scores is `broken_score` times this, so that `anomaly` or `unknown` wins."""
+        return np.where(np.arange(self.n_scores) == self.unknown, -1, 1)
 
     @cached_property
     def weight_vectors(self) -> Array:
@@ -172,11 +179,13 @@ class Model(Parts):
         return self._overruled(X, self.transformed_scores(self.transform.apply(X)))
 
     def _overruled(self, X: Array, scores: Array) -> Array:
-        """The scores with no NaN or infinity, and with a dead sensor made an anomaly."""
+        """The scores with no NaN or infinity, and with a dead sensor made an anomaly or unknown."""
         if self.kernel.name != "rbf" and not all_finite(scores):
             scores = np.nan_to_num(scores)
         if self.task == "novelty" and not all_finite(X):
-            scores[~np.isfinite(X).all(axis=1)] = self.non_finite_score
+            scores[~np.isfinite(X).all(axis=1)] = self.broken_score
+        if self.reject is not None:
+            scores[~self.features.in_range(X)] = self.broken_score * self.broken_signs
         return scores
 
 

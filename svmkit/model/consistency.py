@@ -69,6 +69,9 @@ def check_model(model: Parts) -> None:
     if model.detector is not None:
         per_class = model.task == "classify" and model.rule != "vote"
         require("detector", model.detector.is_sound, model.window is not None, per_class)
+    require("alarm", model.alarm is None or (model.task == "novelty" and model.alarm.is_sound))
+    require("adaptation", model.adaptation is None or (model.task == "novelty" and model.adaptation.is_sound(d)))
+    require("reject", model.reject is None or (model.rule == "argmax" and k > 2 and 0 < model.reject < 1))
     layout, n_inputs = model.layout, d if model.window is None else len(model.window.axes)
     positions = [*layout.feature_positions, *([] if layout.label_position is None else [layout.label_position])]
     require("layout", len(layout.feature_positions) in (0, n_inputs), len(set(positions)) == len(positions))

@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from svmkit.alphas import Alphas
 from svmkit.kernel import Kernel
+from svmkit.model.adaptation import Adaptation, Usual
 from svmkit.model.consistency import FORMULATIONS
 from svmkit.model.decision import Calibration
 from svmkit.model.features import Features
@@ -15,6 +16,7 @@ from svmkit.model.parts import Parts, Record
 from svmkit.model.schema import Layout
 from svmkit.model.transform import Transform
 from svmkit.model.values import LABELS, Part
+from svmkit.signals.alarm import Alarm
 from svmkit.signals.events import Detector
 from svmkit.signals.features import COUNTED, FEATURES
 from svmkit.signals.spectrum import FLAGS, POOLS, SCALES, Spectrum
@@ -86,6 +88,11 @@ DESCRIPTION = Part(
         "detector?": Part(
             Detector, {"added": int, "threshold": int, "patience": int, "hold_off": int, "false_per_hour?": float}
         ),
+        "alarm?": Part(Alarm, {"needed": int, "among": int}),
+        "adaptation?": Part(
+            Adaptation, {"usual": Part(Usual, _arrays("shifts centres spreads")), "reach": int, "false_alarm": float}
+        ),
+        "reject?": float,
         "precision?": get_args(Precision),
         "cpu?": tuple(CORES),
         "mhz?": float,

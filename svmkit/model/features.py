@@ -58,8 +58,13 @@ class Features:
 
     def in_range(self, X: Array) -> Array:
         """Per row: every reading is plausible, or is missing where training had gaps too."""
-        low, high = self.limits()
-        return np.asarray((((low <= X) & (high >= X)) | (np.isnan(X) & self.had_gaps)).all(axis=1))
+        return np.asarray(~self.outside(X).any(axis=1))
+
+    def outside(self, X: Array, limits: Sequence[Array] | None = None, missing: Array | None = None) -> Array:
+        """Per reading. A header has its own `limits`, and in fixed point its own mark for a `missing` reading."""
+        low, high = limits or self.limits()
+        gaps = (np.isnan(X) if missing is None else missing) & self.had_gaps
+        return np.asarray(~(((low <= X) & (high >= X)) | gaps))
 
 
 def default_names(count: int) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from svmkit.errors import SvmkitError
 from svmkit.text import listed, shown, tidy
 
 NOVELTY_CLASSES = ("normal", "anomaly")
+UNKNOWN = "unknown"
 
 
 class LabelIndex:

@@ -5,10 +5,12 @@ from typing import Literal
 
 from svmkit.alphas import Alphas
 from svmkit.kernel import Kernel
+from svmkit.model.adaptation import Adaptation
 from svmkit.model.decision import Calibration
 from svmkit.model.features import Features
 from svmkit.model.schema import Layout
 from svmkit.model.transform import Transform
+from svmkit.signals.alarm import Alarm
 from svmkit.signals.events import Detector
 from svmkit.signals.window import Window
 from svmkit.types import Array, Cpu, Goal, Precision, Rule, Task
@@ -54,6 +56,9 @@ class Parts:
     check_windows: Array | None = None  # a few of those windows
     calibration: Calibration | None = None
     detector: Detector | None = None  # set if it finds events in a stream
+    alarm: Alarm | None = None
+    adaptation: Adaptation | None = None
+    reject: float | None = None  # set if one class is `unknown`: the share of known rows that should get it
     precision: Precision | None = None  # what a shrunk model was sized for
     cpu: Cpu | None = None
     mhz: float | None = None
@@ -74,3 +79,8 @@ class Parts:
     @property
     def n_classes(self) -> int:
         return len(self.class_names)
+
+    @property
+    def unknown(self) -> int | None:
+        """The index of that class: the last, or the last before a stream's background."""
+        return None if self.reject is None else self.n_classes - 1 - (self.detector is not None)

@@ -12,7 +12,7 @@ from svmkit.data.splicing import SPLICED, is_clip, padded
 from svmkit.data.takes import NO_EVENTS, Take, Takes
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
-from svmkit.scoring import count_events
+from svmkit.scoring import count_events, count_unknown
 
 if TYPE_CHECKING:
     from svmkit.fitting.events import EventModel
@@ -41,8 +41,16 @@ def evaluate_events(model: Model, data: Takes) -> dict[str, Any]:
 
 def event_figures(model: Model, data: Takes, heard: list[Listened]) -> dict[str, Any]:
     assert model.window is not None
-    length, names, rate = model.window.length, model.class_names[:-1], model.window.rate
-    tallies = [count_events(own.take.events, own.detections, length, len(names)) for own in heard]
+    length, names, rate = model.window.length, model.schema.event_names, model.window.rate
+    named = [own.detections[own.detections[:, 1] != model.unknown] for own in heard]
+    tallies = [
+        count_events(own.take.events, found, length, len(names)) for own, found in zip(heard, named, strict=True)
+    ]
+    rejections = {}
+    if model.reject is not None:
+        rejected = sum(count_unknown(own.take.events, own.detections, length, model.unknown) for own in heard)
+        every = sum(len(own.detections) for own in heard) - sum(map(len, named))
+        rejections = {"rejected": rejected, "other_unknown": every - rejected}
     n_samples, delays = sum(len(own.take.samples) for own in heard), np.concatenate([own.delays for own in tallies])
     counts, hours = sum(own.counts for own in tallies), data.hours(n_samples)
 
@@ -57,6 +65,7 @@ def event_figures(model: Model, data: Takes, heard: list[Listened]) -> dict[str,
     return {
         "task": "events",
         **figures(*np.sum(counts, axis=0).tolist()),
+        **rejections,
         "classes": [
             {"label": name, **figures(*own)} for name, own in zip(names, np.asarray(counts).tolist(), strict=True)
         ],

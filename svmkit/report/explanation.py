@@ -56,6 +56,9 @@ def explain(model: Model, row: Array, *, top: int = 5, against: str | None = Non
         name = model.features.names[unusable.argmax()]
         outcome = ", which always makes an anomaly" if model.task == "novelty" else ""
         raise SvmkitError(f"this row's {name!r} is not a finite number{outcome}: explain another row")
+    if model.reject is not None and not model.in_range(x)[0]:
+        name = model.features.names[int(model.features.outside(x)[0].argmax())]
+        raise SvmkitError(f"this row's {name!r} is out of range, which always makes it unknown: explain another row")
     scores = model.plain_scores(x)
     answer = model.decide(scores)[0]
     index, favours = _deciding_score(model, scores, answer, against)
@@ -72,6 +75,7 @@ def explain(model: Model, row: Array, *, top: int = 5, against: str | None = Non
         vectors=model.vectors[columns],
         alphas=Alphas.from_dense(alphas[None]),
         intercepts=model.intercepts[index : index + 1],
+        reject=None,
     )
     return Explanation(
         prediction=_named(model, answer),
@@ -95,6 +99,8 @@ def _deciding_score(
         if against is not None:
             raise SvmkitError("--against is for one-vs-one models of three or more classes: leave it out")
         if model.rule == "argmax":
+            if answer == model.unknown:  # whose own score may be a mere threshold
+                answer = int(np.where(np.arange(len(names)) == answer, -np.inf, scores[0]).argmax())
             return int(answer), (names[answer], "the other classes")
         return 0, (names[0], names[1]) if names else None
     first, second = class_pairs(model.n_classes)

@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -19,7 +20,7 @@ from svmkit.errors import SvmkitError
 from svmkit.model import Model
 from svmkit.report import wording
 from svmkit.report.events import event_figures, held_out_figures
-from svmkit.report.metrics import evaluate
+from svmkit.report.metrics import evaluate_as_installed
 from svmkit.report.summary import facts, feature_table
 from svmkit.targets import CHIPS
 from svmkit.text import counted, number
@@ -54,7 +55,7 @@ def report_page(
 ) -> str:
     """The figures come from `test`, or else from the training rows and say so. `notes` are lines for the top."""
     judged, judged_source = (training, source) if test is None else (test, test_source)
-    result = evaluate(model, judged.X, judged.y)
+    result = evaluate_as_installed(model, replace(judged, windows=None))
     cautions = wording.cautions(result)
     if test is None:
         cautions.insert(0, _FLATTERED)
@@ -92,7 +93,7 @@ def event_page(fitted: "EventModel", training: Takes, test: Takes | None, *, sou
     else:
         from svmkit.report.event_plots import draw_stretch, draw_trade
 
-        streams = [Heard(own.leads, own.take.events, len(own.take.samples)) for own in heard]
+        streams = [Heard(own.leads, own.take.events, len(own.take.samples), unknown=model.unknown) for own in heard]
         if test is None:
             trade = draw_trade(fitted.curve, fitted.chosen, judged.hours(fitted.n_samples), "held-out streams")
         else:
@@ -127,7 +128,7 @@ def _page(
     classes, confusion, *_ = *wording.tables(result), None, None
     return _render(
         source=source,
-        notes=notes,
+        notes=[*notes, *(f"{line.capitalize()}." for line in wording.alarm_lines(result))],
         heading=heading,
         headline=wording.headline(result),
         cautions=cautions,

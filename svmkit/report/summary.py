@@ -41,6 +41,9 @@ def summarise(model: Model) -> dict[str, Any]:
         "pca": None if transform.projection is None else transform.n_outputs,
         "window": model.window and {name: getattr(model.window, name) for name in _WINDOW_SETTINGS},
         "detector": model.detector and {**asdict(model.detector), "delay_samples": _delay(model)},
+        "alarm": model.alarm and str(model.alarm),
+        "adapt": model.adaptation is not None,
+        "reject": model.reject,
         "probability": model.calibration is not None,
         "precision": model.precision,
         "cpu": model.cpu,
@@ -74,6 +77,14 @@ def facts(model: Model) -> list[tuple[str, str]]:
         ],
         "features": [window and window.recipe],
         "events": _detector_facts(model),
+        "alarm": [model.alarm and f"{model.alarm.needed} anomalies among the last {model.alarm.among}"],
+        "adapts": [
+            model.adaptation and f"learns an installation's normal, to flag {model.adaptation.false_alarm:.2%} of it"
+        ],
+        "unknown": [
+            model.reject
+            and f"for {model.reject:.2%} of known {'events' if model.detector else 'rows'}, and for any out of range"
+        ],
         "inputs": [
             counted(model.n_features, "feature"),
             transform.clip_low is not None and "clipped",

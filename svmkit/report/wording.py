@@ -15,6 +15,9 @@ _PERCENTAGES = {
     "balanced_accuracy": "balanced accuracy",
     "false_alarm_rate": "false alarms",
     "detection_rate": "anomalies caught",
+    "rejected_rate": "known rows rejected",
+    "accuracy_when_answered": "accuracy on the other known rows",
+    "unknown_caught_rate": "unknown rows caught",
 }
 _AMOUNTS = {"rmse": "RMSE", "mae": "MAE"}
 _DECIMALS = {"auc": "AUC", "log_loss": "log loss", "r2": "R2"}
@@ -42,6 +45,7 @@ def heading(result: dict[str, Any], source: str, *, training: bool = False) -> s
         how += " (training recordings: not a test)" * training
         return f"On {duration(result['n_samples'], result['rate'])} of {source}{how}"
     overlap = overlap_warning(result["n_known_training_rows"], result["share_of_model_rows_found"])
+    source += f", after learning {result['n_learnt']:,} more" if result.get("n_learnt") else ""
     return f"On {counted(result['n_rows'], 'row')} of {source}{' (training rows: not a test)' if training else overlap}"
 
 
@@ -70,6 +74,23 @@ def headline(result: dict[str, Any]) -> list[tuple[str, str]]:
     ]
 
 
+def alarm_lines(result: dict[str, Any]) -> list[str]:
+    if "alarm" not in result:
+        return []
+    lines = []
+    if (share := result["alarm_rate_normal"]) is not None:
+        count = false_count(result["false_alarms"], result["false_alarms_per_hour"])
+        lines.append(f"on for {percent(share)} of normal rows; false alarms {count}")
+    if result["faults"]:
+        line = f"on for {percent(result['alarm_rate_anomalous'])} of anomalous rows"
+        line += f"; faults caught {result['faults_caught']:,} of {result['faults']:,}"
+        if (rows := result["delay_rows"]) is not None:
+            seconds = result["delay_seconds"]
+            line += f", as a rule after {duration(seconds, 1) if seconds else counted(round(rows), 'row')}"
+        lines.append(line)
+    return [f"alarm {result['alarm']}: {line}" for line in lines]
+
+
 def caught_share(caught: int, events: int) -> str:
     return f"{caught:,} of {events:,}" + (f" ({caught / events:.1%})" if events else "")
 
@@ -94,6 +115,9 @@ def _event_headline(result: dict[str, Any]) -> list[tuple[str, str]]:
         ("caught", caught_share(result["caught"], result["events"])),
         ("false events", false_count(result["false_events"], result["false_per_hour"])),
     ]
+    if "rejected" in result:
+        figures.append(("called unknown", caught_share(result["rejected"], result["events"])))
+        figures.append(("unknown at other times", f"{result['other_unknown']:,}"))
     delay = result["delay_samples"]
     return figures if delay is None else [*figures, ("usual delay after the middle", duration(delay, result["rate"]))]
 
@@ -147,6 +171,12 @@ def cautions(result: dict[str, Any]) -> list[str]:
             )
     elif result["task"] == "novelty" and not result["labelled"]:
         lines.append("The rows have no labels. If all are normal, the share flagged is the false-alarm rate.")
+    elif result.get("unseen_labels"):
+        lines.append(f"Counted as right if unknown: the labels not in training ({', '.join(result['unseen_labels'])}).")
+    if result.get("n_learnt") == 0:
+        lines.append(
+            "These figures are against training's normal. To learn this installation's first, give eval --learn 30."
+        )
     if result["task"] == "classify":
         given = [c["label"] for c in result["classes"] if c["precision"] is not None]
         if len(given) == 1 and sum(c["n_rows"] > 0 for c in result["classes"]) > 1:

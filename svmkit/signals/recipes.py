@@ -6,8 +6,6 @@ from svmkit.errors import SvmkitError
 from svmkit.signals.window import MAX_LENGTH, Window
 
 _MOTION = "std,min,max,mad,segments"
-# Novelty cannot learn which features matter, so it gets those that say how much a signal moves, and how fast.
-_NOVEL_MOTION = "std,bands:2", "std,mad"
 _MOVES = "mad,segments:5", "std,mad,segments:10", "segments:5"
 _WINDOWS_A_SECOND = 11  # of sound; more would keep a small core busy
 _HOPS = 10  # in a window that looks for a movement
@@ -16,7 +14,10 @@ _LONGEST_WORD = 3.0  # seconds
 
 
 def candidates(window: Window, *, novelty: bool, audio: bool = False) -> tuple[Window, ...]:
-    """`window` with each recipe that suits it, unless it has features. With no labels to choose by, there is one."""
+    """`window` with each recipe that suits it, unless it has features.
+
+    Novelty has no labels to choose by. A log gets a second recipe, of bands alone, for a model that adapts.
+    """
     if window.recipe:
         return (window,)
     windows, refusal = [], None
@@ -27,7 +28,9 @@ def candidates(window: Window, *, novelty: bool, audio: bool = False) -> tuple[W
             refusal = error
     if refusal and not windows:
         raise refusal
-    return tuple(windows[: 1 if novelty else None])
+    if novelty:
+        return tuple(windows[: 2 if windows[0].spectrum and windows[0].features and not audio else 1])
+    return tuple(windows)
 
 
 def _recipes(window: Window, novelty: bool, audio: bool) -> list[str]:
@@ -47,7 +50,10 @@ def _recipes(window: Window, novelty: bool, audio: bool) -> list[str]:
         f"emphasis,frame:256,block:{block},linear:32,power,envelope",
     ]
     if novelty:
-        return [f"frame:{4 * frame},block:{block},mel:16,power"] * audio + list(_NOVEL_MOTION)
+        # It cannot learn which features matter, so it gets how much a signal moves, and in which bands.
+        frames, bands = ("frame:32", 4) if window.length < _LONG else (f"frame:128,block:{block}", 8)
+        spectra = [f"std,{frames},linear:{bands},power", f"{frames},linear:{2 * bands},power"]
+        return [f"frame:{4 * frame},block:{block},mel:16,power"] * audio + spectra + ["std,mad"]
     if audio and window.length >= _LONG:
         return [*words * (window.length <= _LONGEST_WORD * rate), *sounds, *vibration]
     rhythm = f"mean,std,min,max,mad,frame:{64 if window.length >= 128 else 32},geometric:8,power"

@@ -28,6 +28,9 @@ TOP_LEVEL = 65535
 
 _MOST_STEPS = 2**22  # from zero, so that a feature fits 31 bits
 _MAX_SHIFT = 80  # keeps every feature within float32
+_MIDDLE = (TOP_LEVEL + 1) // 2
+_ROOM_TO_MOVE = 6  # times the largest reading of any axis: enough to turn a sensor over, with half as much gain again
+_FEWEST_LEVELS = 128  # that the samples' own range keeps meanwhile
 _SPIKES = 0.0005  # the share of samples that may lie beyond each end of the range
 
 
@@ -63,10 +66,7 @@ class Window:
         if samples is None:
             levels = np.zeros(len(axes), np.int64), np.full(len(axes), -(2**15)), np.ones(len(axes), bool)
         else:
-            samples = samples.reshape(-1, len(axes))
-            samples = samples[np.isfinite(samples).all(axis=1)]
-            if not len(samples):
-                raise SvmkitError("every sample has a missing reading: leave out the empty axis with --ignore")
+            samples = _complete(samples, len(axes))
             levels = *_shifts_and_floors(samples), (samples == np.floor(samples)).all(axis=0)
         window = cls(length, length if hop is None else hop, tuple(axes), (), {}, *levels, rate)
         return window.with_features(features) if features else window
@@ -89,6 +89,17 @@ class Window:
         window = replace(self, hop=hop if step == 1 else max(round(hop / step), 1) * step)
         window.check()
         return window
+
+    def with_room_to_move(self, samples: Array) -> "Window":
+        """With levels that still hold the signal once the sensor is turned, and gravity falls on another axis."""
+        shifts, floors = _shifts_and_floors(_complete(samples, len(self.axes)), moves=True)
+        most = np.where(self.whole, np.minimum(self.shifts, 0), shifts)  # counts lose nothing down to steps of 1
+        floors = np.rint(np.ldexp(floors + _MIDDLE, np.maximum(shifts, most) - shifts)).astype(np.int64) - _MIDDLE
+        shifts = np.maximum(shifts, most)
+        coarser = shifts < self.shifts
+        return replace(
+            self, shifts=np.where(coarser, shifts, self.shifts), floors=np.where(coarser, floors, self.floors)
+        )
 
     @property
     def recipe(self) -> str:
@@ -269,7 +280,15 @@ def _is_count(text: str) -> bool:
     return text.isdecimal() and len(text) < 9
 
 
-def _shifts_and_floors(samples: Array) -> tuple[Array, Array]:
+def _complete(samples: Array, n_axes: int) -> Array:
+    samples = samples.reshape(-1, n_axes)
+    samples = samples[np.isfinite(samples).all(axis=1)]
+    if not len(samples):
+        raise SvmkitError("every sample has a missing reading: leave out the empty axis with --ignore")
+    return samples
+
+
+def _shifts_and_floors(samples: Array, *, moves: bool = False) -> tuple[Array, Array]:
     """The finest levels that reach a whole range beyond each side of the samples' range, rare spikes aside."""
     samples = np.clip(samples, -FARTHEST, FARTHEST)  # still refused as too large, but with no overflow on the way
     samples = with_medians(samples, *wild_cells(samples))
@@ -278,6 +297,8 @@ def _shifts_and_floors(samples: Array) -> tuple[Array, Array]:
     low, high = np.where(flat, samples.min(axis=0), low), np.where(flat, samples.max(axis=0), high)
     centre = low / 2 + high / 2
     span = 3 * np.where(high > low, high - low, np.maximum(np.abs(centre), 1.0))
+    if moves:
+        span = np.clip(_ROOM_TO_MOVE * np.abs([low, high]).max(), span, span * TOP_LEVEL / (3 * _FEWEST_LEVELS))
     step = np.maximum(span / TOP_LEVEL, np.abs(centre) / (_MOST_STEPS - TOP_LEVEL))
     shifts = np.floor(-np.log2(np.maximum(step, 2.0**-_MAX_SHIFT))).astype(np.int64)
-    return shifts, np.rint(np.ldexp(centre, shifts)).astype(np.int64) - (TOP_LEVEL + 1) // 2
+    return shifts, np.rint(np.ldexp(centre, shifts)).astype(np.int64) - _MIDDLE

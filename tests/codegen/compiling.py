@@ -71,6 +71,16 @@ def calling_everything(plan, name="model"):
     if plan.precision != "float":
         lines += [f"{name}_quantize(x, &q[3]);", f"{name}_scores_fixed(q, &q[{prefix}_N_FEATURES]);"]
         lines += [f"q[1] = {name}_predict_fixed(q) + {name}_in_range_fixed(q);"]
+    if model.task == "novelty":
+        lines += [f"{name}_baseline baseline;", f"{name}_forget(&baseline);"] * (model.adaptation is not None)
+        lines += [f"{name}_state state;", f"{name}_reset(&state);"] * (model.alarm is not None)
+        lines += ["state.baseline = baseline;"] * bool(model.alarm and model.adaptation)
+        own = "&baseline, " * (model.adaptation is not None)
+        forms = [("", "x"), ("_fixed", "q")][: 1 + (plan.precision != "float")]
+        calls = ["furthest", *["learn", "judge"] * bool(own)]
+        lines += [f"q[0] += {name}_{call}{suffix}({own}{row});" for call in calls for suffix, row in forms]
+        lines += [f"q[0] += {name}_detect{suffix}(&state, {row});" for suffix, row in forms if model.alarm]
+        lines += [f"q[0] += {name}_baseline_status(&baseline);"] * bool(own)
     for kind in reading_types(model) if plan.precision != "float" else ():
         lines += [
             f"static const {kind}_t {kind}s[{prefix}_N_FEATURES] = {{0}};",

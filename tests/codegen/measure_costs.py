@@ -18,18 +18,25 @@ import numpy as np
 
 from svmkit.codegen import header
 from svmkit.codegen import plan as planning
-from svmkit.codegen.cost import window_ram, window_table_bytes
+from svmkit.codegen.cost import extra_table_bytes, window_ram, window_table_bytes
 from svmkit.codegen.cost.optional import optional_calls
-from svmkit.codegen.cost.parts import Parts, array_bytes, prediction_parts, window_parts
+from svmkit.codegen.cost.parts import Parts, array_bytes, extra_parts, prediction_parts, window_parts
 from svmkit.codegen.plan import make_plan
 from svmkit.codegen.plan.outline import AVR_ARRAY_BYTES, Outline
 from svmkit.codegen.plan.tables import prediction_tables
-from svmkit.device import rig
+from svmkit.device import rig, watching
 from svmkit.device.calls import Calls, detect_call, window_call
 from svmkit.errors import SvmkitError
 from svmkit.targets import CHIPS, CORES
 from tests.codegen.cost_fits import fit_family
-from tests.codegen.synthetic import any_model, any_small_model, any_window_model, random_model, wild_rows
+from tests.codegen.synthetic import (
+    any_model,
+    any_model_with_extras,
+    any_small_model,
+    any_window_model,
+    random_model,
+    wild_rows,
+)
 from tests.support import ROOT
 
 FILE, KEPT = ROOT / "codegen" / "cost" / "measured.json", ROOT / "build" / "costs"
@@ -46,7 +53,10 @@ MODELS = {
     "kernel float": 130,
     "window": 400,
     "spectrum": 320,
-    "optional": 60,
+    "optional": 80,
+    "learning": 110,
+    "alarm": 70,
+    "rejecting": 100,
 }
 WINDOWED = "window", "spectrum"
 FITTED = [cpu for cpu in CHIPS if not CORES[cpu].costs_like]
@@ -56,9 +66,12 @@ SINKS = "static volatile int sink; static char *volatile text; static float *vol
 USES = {
     "in_range": "sink = model_in_range(x)",
     "self_test": "sink = model_self_test()",
+    "furthest": "sink = model_furthest(x)",
     "label_copy": "model_label_copy(sink, text)",
     "probabilities": "model_probabilities(x, numbers)",
 }
+EXTRAS = "learning", "alarm", "rejecting"
+OVERRULING_CYCLES = 20  # to write one score of a row that is out of range, on the slowest core
 SHALLOW = 120  # bytes; a model with more stack than this might hide that of the features
 SKIP_CYCLES = {"arm": 14, "riscv": 10, "avr": 45}  # for lazy voting to pass over a vector; no row is sure to make it
 
@@ -156,7 +169,44 @@ def measure_optional(seed):
     return None
 
 
+def measure_extra(plans, texts, rows, cpu):
+    """What a baseline takes in place of `_predict`, or what an alarm or a check of the range adds to it."""
+    model, outline, calls = plans[0].model, Outline.of(plans[0]), Calls.of(plans[0].model)
+    before, X = rig.run(texts[1], calls.predict_input, rows, cpu), model.rows(rows)
+    if outline.watches:
+        run, slowest = watching.measured(texts[0], model, rows, cpu)
+    else:
+        run = rig.run(texts[0], calls.predict_input, rows, cpu)
+    flash, ram = run.flash - before.flash - extra_table_bytes(outline), run.ram - outline.watch_bytes
+    if outline.adapts:
+        on_rows = {"stack": ram - 4 * model.n_features, "cycles": slowest}  # where no window's features hide them
+        return {"flash": flash + rig.flash_bytes(texts[1], calls.predict, cpu)} | ({} if model.window else on_rows)
+    figures = {"flash": flash - table_bytes(plans[0]) + table_bytes(plans[1]), "stack": ram - before.ram}
+    if outline.rejects:  # beside a whole prediction, the check's cycles would be lost in the compiler's whims
+        whole = outline.fixed and model.window
+        call, X = (calls.in_range_fixed, plans[0].quantize(X)) if whole else (calls.in_range, X)
+        figures["cycles"] = rig.run(texts[0], call, X, cpu).worst("cycles") + OVERRULING_CYCLES * (model.n_scores + 2)
+    return figures
+
+
+def measure_extras(name, seed):
+    model, plain, inputs, precision = any_model_with_extras(seed, name)
+    with contextlib.suppress(SvmkitError):
+        plans, figures = [make_plan(own, precision) for own in (model, plain)], {}
+        outline, other = map(Outline.of, plans)
+        alike = all(getattr(outline, part) == getattr(other, part) for part in ("wide", "precise", "rounds", "direct"))
+        if alike and table_bytes(plans[0]) < LARGEST_TABLES // 8:
+            texts = list(map(render, plans))
+            for cpu in FITTED:
+                with contextlib.suppress(SvmkitError):
+                    figures[cpu] = measure_extra(plans, texts, inputs[:2], cpu)
+            return outline, model.window, figures
+    return None
+
+
 def measure(name, seed):
+    if name in EXTRAS:
+        return measure_extras(name, seed)
     if name == "optional":
         return measure_optional(seed)
     if (found := case(name, seed)) is None:
@@ -190,6 +240,8 @@ def doubt(name, cpu):
 def parts_of(outline, window):
     if isinstance(outline, Parts):
         return outline
+    if outline.watches or outline.rejects:
+        return extra_parts(outline, window)
     return prediction_parts(outline) if window is None else window_parts(window, outline)
 
 

@@ -1,13 +1,18 @@
 """Random models of any shape, made with no solver."""
 
 import contextlib
+import itertools
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from svmkit.alphas import Alphas
 from svmkit.codegen.plan.rounding import in_bytes, snap
 from svmkit.errors import SvmkitError
+from svmkit.fitting.adapting import round_model, with_adaptation
+from svmkit.fitting.options import Options
+from svmkit.fitting.problem import Problem
 from svmkit.kernel import Kernel
 from svmkit.model import Model
 from svmkit.model.decision import Calibration, class_pairs, count_scores
@@ -15,6 +20,7 @@ from svmkit.model.features import Features, default_names
 from svmkit.model.labels import NOVELTY_CLASSES
 from svmkit.model.parts import Record
 from svmkit.model.transform import fit_transform, whole_projection
+from svmkit.signals.alarm import Alarm
 from svmkit.signals.events import Detector
 from svmkit.signals.features import FEATURES
 from svmkit.signals.spectrum import FLAGS, FRAMES, POOLS, SCALES
@@ -149,6 +155,27 @@ def any_spectral_window(random, longest=6000):
         with contextlib.suppress(SvmkitError):
             if length * axes <= longest:
                 return Window.of(windows, default_names(axes), length, hop, words, 8000.0), windows
+
+
+def any_model_with_extras(seed, extra):
+    """A model that has `rejecting`, `learning` or an `alarm`; the same without that; its inputs; and a precision."""
+    make = (any_small_model, any_model, any_window_model, any_small_model, partial(any_window_model, spectral=True))
+    for turn in itertools.count(1000 * seed):
+        plain, inputs, precision = make[seed % 5](turn)
+        if plain.rule == ("argmax" if extra == "rejecting" else "sign") and plain.n_features < 70:
+            break
+    if extra == "rejecting":
+        return replace(plain, reject=0.05), plain, inputs, precision
+    classes, alarm = np.array(NOVELTY_CLASSES), Alarm(3, int(np.random.default_rng(seed).choice([5, 5, 10, 50])))
+    plain = replace(
+        plain, task="novelty", classes=classes, class_names=NOVELTY_CLASSES, calibration=None, detector=None
+    )
+    if extra == "alarm":
+        return replace(plain, alarm=alarm), plain, inputs, precision
+    X, ones = np.resize(plain.rows(inputs), (60, plain.n_features)), np.ones(60, int)
+    problem = Problem("novelty", plain.features.names, X, 0 * ones, 1.0 * ones, None, ones, classes)
+    plain = replace(round_model(problem, Options()), window=plain.window)
+    return replace(with_adaptation(plain, X, Options()), alarm=alarm if seed % 3 else None), plain, inputs, precision
 
 
 def any_window_model(seed, spectral=False, kernel="rbf"):

@@ -54,7 +54,15 @@ def plans():
     full = [make_plan(random_model(0, *shape, **options)[0], precision) for precision, *shape, options in VARIANTS]
     model, X = random_model(0, "rbf", "argmax", n_features=60, n_classes=5, shrunk=True)
     forms = [{"mixing_bits": 4, "shared": True}, {"mixing_bits": 8, "goal": "time"}, {"goal": "time"}]
-    return full + [make_plan(as_shrunk(model, X, "int8", **form)[0]) for form in forms]
+    small = [as_shrunk(model, X, "int8", **form)[0] for form in forms]
+    linear, rows = random_model(0, "linear", "argmax", gaps=True)
+    extras = [
+        (replace(own, reject=0.05), precision)
+        for own, precision in [(small[0], "int8"), (linear, "int16"), (linear, "float")]
+    ]
+    extras += [(svmkit.train(rows, adapt=True, alarm="3/9"), "int8"), (svmkit.train(rows[:, :4], adapt=True), "float")]
+    extras += [(svmkit.train(rows, alarm="2/3"), "int16")]
+    return full + list(map(make_plan, small)) + [make_plan(*extra) for extra in extras]
 
 
 def one_file(plans, folder):
@@ -79,7 +87,10 @@ def test_headers_need_no_library_and_the_integer_path_has_no_float(plans, tmp_pa
     (tmp_path / "all.c").write_text(source)
     call(tmp_path, "arm-none-eabi-gcc", "-mthumb", "-mcpu=cortex-m0plus", "-Os", "-c", "all.c")
     symbols = call(tmp_path, "arm-none-eabi-nm", "all.o").decode()
-    assert set(re.findall(r" U (\w+)", symbols)) <= {"__aeabi_lmul", "__aeabi_lasr", "__aeabi_llsl", "__aeabi_llsr"}
+    routines = {
+        f"__aeabi_{name}" for name in ("lmul", "lasr", "llsl", "llsr", "idiv", "uidiv")
+    }  # only novelty's calls divide
+    assert set(re.findall(r" U (\w+)", symbols)) <= routines
     assert not re.search(r" [bBdD] ", symbols)
 
 

@@ -34,6 +34,8 @@ KINDS = {
     "spectrum": Case(13, "classify", "rbf", "trained", ("windows",)),
     "events": Case(14, "classify", "rbf", "shrunk", ("windows",)),
     "projected": Case(15, "classify", "rbf", "shrunk"),
+    "adapting": Case(16, "novelty", "rbf", "trained", ("adapt", "alarm", "windows")),
+    "rejecting": Case(17, "classify", "rbf", "shrunk", ("reject", "probability")),
 }
 
 

@@ -13,15 +13,18 @@ from svmkit.data.splicing import padded
 from svmkit.data.takes import Takes
 from svmkit.errors import SvmkitError
 from svmkit.fitting.events.groups import N_FOLDS, grouped
-from svmkit.fitting.events.operating import Heard, Point, best_detector, curve_of, point
+from svmkit.fitting.events.operating import Heard, Point, best_detector, curve_of, point, raised, unknown_rise
 from svmkit.fitting.events.trials import Trial, best_window
 from svmkit.fitting.full_model import FullModel
 from svmkit.fitting.options import Options, flag
+from svmkit.fitting.rejection import with_rise
 from svmkit.fitting.shrinking.capacity import Capacity
 from svmkit.fitting.shrinking.descent import Lesson
 from svmkit.fitting.shrinking.request import Request
 from svmkit.fitting.shrinking.search import Search
 from svmkit.model import Model
+from svmkit.model.labels import UNKNOWN
+from svmkit.signals.events import LEAD_SHIFT, MOST_LEAD
 from svmkit.signals.window import Window
 from svmkit.solver.threads import single_threaded_blas
 from svmkit.text import duration, number
@@ -52,6 +55,8 @@ def fit_events(
     request = request or Request(options.budget, options.budget.is_limited, options.mhz)
     vectors, max_loss = request.vectors, request.max_loss
     _check_options(options)
+    if options.reject is not None and UNKNOWN in map(str.lower, data.event_names):
+        raise SvmkitError("--reject adds the event unknown, which --events names already: rename that class")
     groups = grouped(data, options.seed)
     _check_rate(data, options.false_events)
     window = window or best_window(data, groups, options, progress)
@@ -109,14 +114,20 @@ def shrink_events(
         raise SvmkitError("give a model of events, and the labelled recordings that it was trained on")
     if request.has_budget:
         Capacity.of(model).check(request.budget)
-    options = Options(false_events=model.detector.false_per_hour, seed=seed)
+    options = Options(false_events=model.detector.false_per_hour, reject=model.reject, seed=seed)
     return fit_events(data, options, progress, window=model.window, request=request)
 
 
 def _with_detector(model: Model, heard: list[Heard], trial: Trial) -> EventModel:
     data, wanted = trial.data, trial.options.false_events
-    best = best_detector(heard, trial.window)[0]
+    best = best_detector(heard if model.reject is None else raised(heard, -2 * MOST_LEAD), trial.window)[0]
     plain = [stream for stream in heard if stream.plain]
+    if model.reject is not None:
+        # The detector is chosen again with every `unknown` as a mistake, so that the background does not set it off.
+        rising = raised(heard, unknown_rise(best, plain, trial.window, model.reject))
+        best = best_detector([stream._replace(unknown=None) for stream in rising], trial.window)[0]
+        rise = unknown_rise(best, plain, trial.window, model.reject)
+        model, plain = with_rise(model, rise / 2**LEAD_SHIFT), raised(plain, rise)
     curve = curve_of(best, plain, trial.window)
     chosen, n_samples = point(best, plain, trial.window), sum(stream.n_samples for stream in plain)
     if wanted is not None:
@@ -134,7 +145,7 @@ def _with_detector(model: Model, heard: list[Heard], trial: Trial) -> EventModel
 
 
 def _check_options(options: Options) -> None:
-    for name in "classes", "positive", "probability", "normal", "false_alarm", "epsilon":
+    for name in "classes", "positive", "probability", "normal", "false_alarm", "adapt", "alarm", "epsilon":
         if options.has(name):
             raise SvmkitError(f"{flag(name)} does not go with --events: leave one of them out")
     if options.kernel == "precomputed" or callable(options.kernel) or options.task not in (None, "classify"):

@@ -68,7 +68,7 @@ class Trial:
             multiclass="ovr",
             keep_wild=True,
         )
-        full = fit_full_model(rows, options)
+        full = fit_full_model(rows, options, detects=True)
         model = replace(full.model, window=self.window, detector=Detector(1, 0, 1, 1), source_rows=None)
         return full._replace(model=model)
 
@@ -76,7 +76,9 @@ class Trial:
         """For shrinking, whose time does not grow with them, and their groups."""
         streams = [own for own in self.streams if fold_of(own.group) != without]
         data = as_rows(streams, self.data, self.window, _SHRINKING_ROWS, self.options.seed)
-        return Rows(data.X, self.data.schema.true_classes(np.asarray(data.y))[0], np.ones(len(data.X))), data.groups
+        classes = self.data.schema.true_classes(np.asarray(data.y))[0]
+        classes += (classes == len(self.data.event_names)) * (self.options.reject is not None)  # behind `unknown`
+        return Rows(data.X, classes, np.ones(len(data.X))), data.groups
 
     def heard(self, finish: Callable[[int, FullModel], Model] = lambda _, full: full.model) -> list[Heard]:
         """Each fold's first few rounds, through a model that is made from the other folds."""
@@ -111,7 +113,7 @@ def best_window(data: Takes, groups: Sequence[Sequence[Take]], options: Options,
             if key not in mistakes and keys[0] != keys[1]:
                 progress(f"trying window {own.length}, hop {own.hop} and {own.recipe}", 0.0)
                 mistakes[key] = best_detector(
-                    Trial.of(data, groups, own, options, quick=True).heard(), own, quick=True
+                    Trial.of(data, groups, own, replace(options, reject=None), quick=True).heard(), own, quick=True
                 )[1]
         before, after = (mistakes.get(key, 0.0) for key in keys)
         return (before - after) / math.sqrt(2 * before + 1)  # the rounds repeat each other's mistakes

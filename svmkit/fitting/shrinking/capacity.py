@@ -12,6 +12,7 @@ from svmkit.codegen.plan.rounding import whole_multiples
 from svmkit.codegen.plan.stream import StreamPlan
 from svmkit.errors import SvmkitError
 from svmkit.model import Model
+from svmkit.model.features import Features
 from svmkit.model.transform import Transform
 from svmkit.signals.window import Window
 from svmkit.targets import CORES
@@ -38,6 +39,11 @@ def plain_transform(model: Model) -> Transform:
     return old
 
 
+def checked_features(features: Features) -> Features:
+    """For a small model that rejects. Features in one unit share one range, which saves a table of limits."""
+    return features.pooled() if features.in_one_unit else features
+
+
 @dataclass(frozen=True)
 class Capacity:
     """What is known of a small model before its shape is chosen."""
@@ -49,8 +55,9 @@ class Capacity:
     @classmethod
     def of(cls, model: Model) -> "Capacity":
         transform = plain_transform(model)
+        outline = Outline.of_task(model.task, model.n_features, model.n_classes)
         outline = replace(
-            Outline.of_task(model.task, model.n_features, model.n_classes, detects=model.detector is not None),
+            outline.with_extras_of(model, checked_features(model.features)),
             dimensions=transform.n_outputs,
             projects=transform.projection is not None,
             clips=transform.clip_low is not None,
@@ -100,7 +107,7 @@ class Capacity:
     def least_costs(self, budget: Budget) -> list[Cost]:
         """Of a linear model, and of a single vector in each form."""
         n_scores = self.outline.n_scores
-        shapes = [Shape("int16"), Shape("float")] * (not self.outline.novelty)
+        shapes = [Shape("int16"), Shape("float")] * (not self.outline.overrules)
         for n_kept in {n_scores, min(_COEFFICIENTS_KEPT, n_scores)}:
             shapes += [Shape(own, 1, n_kept, goal) for own in PRECISIONS for goal in _goals(budget, own)]
             shapes += [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmkit.codegen.plan.outline import Shape
-from svmkit.fitting.shrinking.capacity import plain_transform
+from svmkit.fitting.shrinking.capacity import checked_features, plain_transform
 from svmkit.fitting.shrinking.examples import Examples
 from svmkit.fitting.shrinking.networks import LEAST_EXPONENT, Linear, Radial
 from svmkit.fitting.shrinking.projection import Projected
@@ -27,7 +27,7 @@ class Lesson(NamedTuple):
 IMITATION = Lesson("the full model", real_share=0.25, trust_in_labels=0.0)
 # Imitating is safe with few rows. With many, the labels can take a small model past the full one.
 _MOSTLY_MODEL = Lesson("the full model", real_share=0.25, trust_in_labels=0.25)
-_BOTH = Lesson("the full model and the labels", real_share=0.5, trust_in_labels=1.0)
+BOTH = Lesson("the full model and the labels", real_share=0.5, trust_in_labels=1.0)
 _LABELS = Lesson("the labels", real_share=0.85, trust_in_labels=1.0)
 
 # These, and the lessons' shares, were set by trial on the tables of benchmarks/shrinking.py.
@@ -47,8 +47,8 @@ def lessons_for(shape: Shape, examples: Examples, *, one_unit: bool) -> list[Les
     width = examples.points.shape[1]
     noise = _NOISE * bool(width >= _WIDE and shape.n_vectors and examples.kinds.any())
     numbers = shape.n_vectors * ((shape.dimensions or width) + shape.n_kept) + shape.dimensions * width
-    last = _LABELS if numbers <= _MOST_NUMBERS_A_ROW * examples.n_rows else _BOTH
-    return list(dict.fromkeys([_MOSTLY_MODEL._replace(noise=noise * one_unit), _BOTH._replace(noise=noise), last]))
+    last = _LABELS if numbers <= _MOST_NUMBERS_A_ROW * examples.n_rows else BOTH
+    return list(dict.fromkeys([_MOSTLY_MODEL._replace(noise=noise * one_unit), BOTH._replace(noise=noise), last]))
 
 
 def fit(
@@ -101,7 +101,7 @@ def fit(
             network.parts[name] -= pace * network.rates[name] * means[name] / (np.sqrt(squares[name]) + 1e-8)
         network.constrain(step / n_steps)
 
-    return replace(
+    small = replace(
         network.into(model, examples),
         rule=rule_for(model.n_classes, per_class=True),
         record=Record("shrunk", model.record.n_rows, class_weights=model.record.class_weights),
@@ -109,6 +109,7 @@ def fit(
         vector_labels=None,
         calibration=None,
     )
+    return small if model.reject is None else replace(small, features=checked_features(small.features))
 
 
 def _count_steps(examples: Examples, shape: Shape) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmkit.fitting.shrinking.capacity import plain_transform
+from svmkit.fitting.strangers import strangers
 from svmkit.kernel import squared_distances
 from svmkit.model import Model
 from svmkit.model.decision import Calibration
@@ -21,6 +22,7 @@ _FEWEST_POINTS, _MOST_POINTS = 4_000, 40_000
 _MOST_POINT_VALUES = 2**23  # numbers in all the points, which bounds memory on wide tables
 _MOST_POINT_WORK = 5e10  # multiplications by the full model
 _MOST_NOISE = 0.6  # of a feature's spread; most points get far less
+_MOST_STRANGERS, _BETWEEN = 12_000, 0.5  # a few vectors would claim the space between their classes unless told
 _BLOCK = 250
 
 
@@ -57,7 +59,7 @@ class Examples:
 
 def spare_vectors(model: Model, X: Array) -> Array:
     """The support vectors that `X` lacks. They show where the rest of the training data lay."""
-    if model.record.origin == "shrunk":
+    if model.record.origin == "shrunk" or model.reject is not None:  # whose vectors include strangers
         return np.empty((0, plain_transform(model).n_outputs))
     present = set(map(bytes, model.transform.apply(X[support_rows(model, X)]).astype(np.float32)))
     absent = [bytes(vector) not in present for vector in model.vectors.astype(np.float32)]
@@ -82,12 +84,21 @@ def gather(model: Model, rows: Rows, spare: Array, random: np.random.Generator, 
         kinds = np.concatenate([known, model.class_indices(spare)])
         if has_rare_class(sizes := np.bincount(kinds)):  # whose part of the boundary would get hardly any points
             chances = sizes[kinds] ** -0.5 / np.sqrt(sizes).sum()
+    odd = np.empty((0, model.n_features))
+    if model.reject is not None:  # then most of the points are strangers
+        known = np.flatnonzero(kinds != model.unknown)
+        odd = transform.invert(
+            strangers(anchors[known], kinds[known], min(n_points, _MOST_STRANGERS), random, _BETWEEN)
+        )
+        n_points = max(len(odd), _FEWEST_POINTS) // 4
     X = np.vstack([rows.X, spare, scatter(model, anchors, n_points, random, chances)])
     score_centre, score_unit = _score_scale(model, rows)
     targets, blocks = [], range(0, len(X), 8 * _BLOCK)
     for start in blocks:
         progress("Asking the full model", start / len(X))
         targets.append(as_targets(model, (model.scores(X[start : start + blocks.step]) - score_centre) / score_unit))
+    if model.reject is not None:
+        targets.append(np.tile(np.float32(np.arange(model.n_classes) == model.unknown), (len(odd), 1)))
     if rows.truth is None:
         true_targets = None
     elif model.task == "regress":
@@ -95,7 +106,7 @@ def gather(model: Model, rows: Rows, spare: Array, random: np.random.Generator, 
     else:
         true_targets = rows.truth[:, None] == np.arange(targets[0].shape[1])
     # A wild reading is out of every vector's reach either way, and its square would overflow float32.
-    points = np.clip((transform.apply(X) - centre) / spread, -1e3, 1e3).astype(np.float32)
+    points = np.clip((transform.apply(np.vstack([X, odd])) - centre) / spread, -1e3, 1e3).astype(np.float32)
     unit = score_unit if model.task == "regress" else 1 / SHARPNESS
     return Examples(
         points,

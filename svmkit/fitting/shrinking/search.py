@@ -13,13 +13,15 @@ from svmkit.codegen.plan import Plan, make_plan
 from svmkit.codegen.plan.agreement import checked_plan, measure
 from svmkit.codegen.plan.outline import Shape
 from svmkit.errors import SvmkitError
+from svmkit.fitting.rejection import rise_for, rows_wanted, with_rise
 from svmkit.fitting.shrinking.capacity import PRECISIONS, Capacity
-from svmkit.fitting.shrinking.descent import IMITATION, Lesson, fit, lessons_for
+from svmkit.fitting.shrinking.descent import BOTH, IMITATION, Lesson, fit, lessons_for
 from svmkit.fitting.shrinking.examples import Examples, Rows, count_outputs, gather, spare_vectors
 from svmkit.fitting.shrinking.judge import Judge
 from svmkit.fitting.shrinking.twin import train_twin
 from svmkit.fitting.splits import Splitter
 from svmkit.fitting.time_order import Order
+from svmkit.fitting.validation import N_FOLDS
 from svmkit.model import Model
 from svmkit.model.overlap import training_overlap
 from svmkit.scoring import has_rare_class
@@ -35,6 +37,7 @@ _FAIR_LEAD, _CLEAR_LEAD, _SURE_LEAD = 0.5, 1.0, 3.0  # standard errors; a small 
 _WORTH_REPLACING = 1.0  # points, for a model that fits just as it is
 _STARVED = 8  # with this many times the vectors, a projection needs no trial
 _MOST_VALUE_ERROR = 0.05  # of the predictions' deviation
+_ENOUGH_HELD = 0.8  # of the rows that a threshold of rejection wants
 _HALVINGS = 2
 _HOPELESS_FLASH = 2**24  # if no vector fits this, another limit is the cause
 
@@ -98,12 +101,29 @@ class Search:
 
     def finished(self, plan: Plan) -> Plan:
         """The model to keep. Where the held-out rows were too many to lose, the same fit is made again on every row."""
-        recipe = self._recipes.get(id(plan.model.vectors))
-        if recipe is None or not (self._few_rows or self._imitates):
+        recipe, rate = self._recipes.get(id(plan.model.vectors)), self.model.reject
+        if recipe is None:
+            return plan
+        folded = rate is not None and len(self._split[1].X) < _ENOUGH_HELD * rows_wanted(rate)
+        if not (self._few_rows or self._imitates or folded):
             return plan
         rows = self.rows.take(np.random.default_rng(self.seed).permutation(len(self.rows.X))[:_MOST_ROWS])
-        again = self._fit(self._gather(self.model, rows), *recipe, plan.precision)
+        rise = None if rate is None else self._rise_by_folds(recipe, rows_wanted(rate))
+        again = self._fit(self._gather(self.model, rows), *recipe, plan.precision, rise)
         return again if again and self.allows(again, plan) else plan
+
+    def _rise_by_folds(self, recipe: tuple[Shape, Lesson], n_wanted: int) -> float:
+        """The threshold of a model that rejects, from more rows than one hold-out has."""
+        folds, scores, held = self._splitter.folds(N_FOLDS), [], list[int]()
+        for fold in np.unique(folds):
+            rest = self.rows.take(np.flatnonzero(folds != fold))
+            if len(held) < n_wanted and len(rest.X) > 1:
+                report = partial(self.progress, "Setting the threshold")
+                small = fit(self.model, self._gather(self.model, rest), *recipe, self.seed, report)
+                scores.append(small.scores(self.rows.X[folds == fold]))
+                held += np.flatnonzero(folds == fold).tolist()
+        rows = self.rows.take(np.array(held))
+        return rise_for(self.model, np.vstack(scores), rows.truth, rows.weights)
 
     def refitted(self, plan: Plan, teacher: Model, rows: Rows) -> Plan:
         """What `plan` would have been from another full model and other rows. It may not pass export's checks."""
@@ -232,6 +252,8 @@ class Search:
     def _lessons(self, shape: Shape) -> list[Lesson]:
         if self.lesson or self._imitates or self.rows.truth is None:
             return [self.lesson or IMITATION]
+        if self.model.reject is not None:
+            return [BOTH]  # one with fewer strangers would win on known rows, and reject less
         return lessons_for(shape, self._examples, one_unit=self.model.features.in_one_unit)
 
     def _best(self, shape: Shape) -> Plan | None:
@@ -249,10 +271,22 @@ class Search:
                 self._recipes[id(plan.model.vectors)] = shape, lesson
         return self._fitted[shape, lesson]
 
-    def _fit(self, examples: Examples, shape: Shape, lesson: Lesson, precision: Precision | None = None) -> Plan | None:
+    def _fit(
+        self,
+        examples: Examples,
+        shape: Shape,
+        lesson: Lesson,
+        precision: Precision | None = None,
+        rise: float | None = None,
+    ) -> Plan | None:
         what = counted(shape.n_vectors, "vector") if shape.n_vectors else "a linear model"
         report = partial(self.progress, f"Fitting {what} to {lesson.source}")
         small = fit(self.model, examples, shape, lesson, self.seed, report)
+        if small.reject is not None and small.detector is None:
+            held = self._split[1]
+            small = with_rise(
+                small, rise_for(small, small.scores(held.X), held.truth, held.weights) if rise is None else rise
+            )
         precision = precision or small.precision
         plan = self._exportable(replace(small, precision=precision, cpu=self.budget.cpu, check_rows=self._check_rows))
         if plan and plan.precision == "int8" and small.task == "regress":
@@ -274,8 +308,11 @@ class Search:
 
     @cached_property
     def _linear_plans(self) -> list[Plan]:
-        """The best linear model in each precision. There is none for novelty: a plane cannot enclose the rows."""
-        best = None if self.model.task == "novelty" else self._best(Shape("float"))
+        """The best linear model in each precision. A plane cannot enclose rows, as novelty and rejecting must."""
+        encloses = self.model.task == "novelty" or (
+            self.model.reject is not None and self.model.kernel.name != "linear"
+        )
+        best = None if encloses else self._best(Shape("float"))
         forms = [] if best is None else [replace(best.model, precision=precision) for precision in PRECISIONS]
         return [plan for plan in map(self._exportable, forms) if plan]
 

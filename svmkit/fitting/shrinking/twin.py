@@ -14,6 +14,7 @@ from svmkit.fitting.inputs import as_dataset
 from svmkit.fitting.options import Options
 from svmkit.fitting.shrinking.examples import Rows
 from svmkit.model import Model
+from svmkit.model.labels import UNKNOWN
 from svmkit.types import Progress
 
 _STAGE = "Training a copy without the held-out rows"
@@ -24,8 +25,11 @@ def train_twin(model: Model, rows: Rows, progress: Progress) -> Model | None:
     record, kernel = model.record, model.kernel
     if record.origin != "trained" or not record.converged or kernel.name == "custom" or rows.truth is None:
         return None
-    if model.task == "classify" and len(np.unique(rows.truth)) < model.n_classes:
+    labels, rejects = rows.truth, model.reject is not None
+    if model.task == "classify" and len(np.setdiff1d(range(model.n_classes - rejects), labels)):
         return None
+    if rejects:
+        labels = np.where(labels == model.unknown, UNKNOWN, np.char.zfill(labels.astype(str), 9))
     options = Options(
         task=model.task,
         kernel=kernel.name,
@@ -37,9 +41,10 @@ def train_twin(model: Model, rows: Rows, progress: Progress) -> Model | None:
         epsilon=record.epsilon if record.nu is None else None,
         multiclass="ovr" if model.rule == "argmax" else "ovo",
         scale="none",
+        reject=model.reject,
     )
     Z = model.transform.apply(rows.X)
-    data = as_dataset(Z, rows.truth, options, weights=rows.weights)
+    data = as_dataset(Z, labels, options, weights=rows.weights)
     try:
         twin = fit_full_model(data, options, lambda _, done: progress(_STAGE, done)).model
     except SvmkitError:  # such as a nu that fewer rows cannot meet

@@ -34,7 +34,7 @@ void loop() {
     Serial.println(F("These readings are far from the training data: check the sensors and the units."));
   }
 {% endif %}
-{% set answer = name ~ ("_detect" if detects else "_predict_stream") ~ "(&state)" if window else call.function ~ "(readings)" %}
+{% set answer = name ~ ("_detect" if detects or shows_alarm else "_predict_stream") ~ "(&state)" if window else call.function ~ "(readings)" %}
 {% if call.gives == "float" %}
   Serial.println({{ answer }}, 4);
 {% else %}
