@@ -2,6 +2,7 @@
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -13,9 +14,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--builds", type=int, default=300)
     parser.add_argument("--first", type=int, default=1000, help="the first seed")
+    parser.add_argument("--extras", action="store_true", help="models that reject, adapt or sound an alarm")
     arguments = parser.parse_args()
     with ProcessPoolExecutor() as pool:
-        builds = list(pool.map(build, range(arguments.first, arguments.first + arguments.builds)))
+        builds = list(
+            pool.map(
+                partial(build, extras=arguments.extras), range(arguments.first, arguments.first + arguments.builds)
+            )
+        )
     print_header("Bound / measured", "Builds", *(f"{name}: least, median, most" for name in FIGURES))
     groups = {"all": builds} | {own.cpu: [other for other in builds if other.cpu == own.cpu] for own in builds}
     groups |= {own.inputs: [other for other in builds if other.inputs == own.inputs] for own in builds}

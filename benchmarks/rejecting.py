@@ -24,11 +24,15 @@ def answers(model, X):
 def main():
     parser = common.argument_parser(__doc__)
     parser.add_argument("--seeds", type=int, default=1, help="how many to train with, from 0")
+    parser.add_argument("--shuffle", action="store_true", help="so that no training file is taken for a log")
     arguments, results = parser.parse_args(), []
     titles = "Known rejected, %", "Unseen rejected, %", "Accuracy on the rest, %", "Without --reject, %"
     common.print_header("Table", "Model", "Seed", *titles, "Flash", "Seconds")
     for name in arguments.tables or TABLES:
         table, (left_out, target) = common.load_table(arguments.data, name), TABLES[name]
+        if arguments.shuffle:
+            order = np.random.default_rng(1000).permutation(len(table.y))
+            table = table._replace(X=table.X[order], y=table.y[order])
         kept, known = (~np.isin(y, np.unique(table.y)[np.array(left_out) - 1]) for y in (table.y, table.y_test))
         for flash, seed in [(None, 0), *((FLASH, seed) for seed in range(arguments.seeds))]:
             start, options = time.perf_counter(), {"flash": flash, "cpu": CPU, "seed": seed}

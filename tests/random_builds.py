@@ -10,7 +10,7 @@ import svmkit
 from svmkit.budget import Budget
 from svmkit.codegen.cost import cost
 from svmkit.codegen.plan import make_plan
-from svmkit.device import rig
+from svmkit.device import rig, watching
 from svmkit.device.calls import Calls
 from svmkit.fitting.shrinking import descent
 from svmkit.targets import CHIPS, CORES
@@ -59,11 +59,21 @@ def budget_for(random, cpu, windows):
     return {name: sizes[name] for name in random.choice(list(sizes), random.integers(1, 4), replace=False).tolist()}
 
 
-def build(seed):
+def with_extras(random, options):
+    """A classifier rejects. Novelty has an alarm, and may adapt."""
+    if options["task"] == "classify":
+        return options | {"reject": 0.2}
+    if random.random() < 0.3:
+        return options | {"task": "novelty", "C": None, "nu": 0.5, "alarm": "2/12"}
+    return options | {"task": "novelty", "C": None, "nu": None, "gamma": None, "adapt": True}
+
+
+def build(seed, extras=False):
     """The fits are hurried, since their costs do not depend on how well they are trained."""
     random, cpu = np.random.default_rng(seed), CHIPS[seed % len(CHIPS)]
     while True:
         X, y, options = task(random)
+        options = with_extras(random, options) if extras else options
         limits = budget_for(random, cpu, X.ndim == 3)
         with contextlib.suppress(svmkit.SvmkitError), mock.patch.multiple(descent, _FEWEST_STEPS=60, _MOST_STEPS=60):
             model = svmkit.train(X, y, cpu=cpu, threads=1, **options, **limits)
@@ -71,7 +81,10 @@ def build(seed):
     plan, budget = make_plan(model), Budget.of(cpu, **limits)
     rows = np.concatenate([X[:11], X[:1] * 1e4, X[:1] * 0]) if X.ndim == 2 else X[:3]
     run, bound = rig.run(svmkit.export_c(model), Calls.of(model).predict_input, rows, cpu), cost(plan)
-    cycles = run.worst("cycles") + (run.worst("worst_push_cycles") or 0)
+    slowest = run.worst("cycles")
+    if model.alarm or model.adaptation:
+        run, slowest = watching.measured(svmkit.export_c(model), model, rows, cpu)
+    cycles = slowest + (run.worst("worst_push_cycles") or 0)
     inputs = "rows" if X.ndim == 2 else "spectra" if model.window.spectrum else "windows"
     limits, bounds = (budget.flash, budget.ram, budget.cycles), (bound.most_flash, bound.ram, bound.cycles)
     return Build(seed, cpu, inputs, limits, bounds, (run.flash, run.ram, cycles))

@@ -28,7 +28,7 @@ def listen(model: Model, takes: Iterable[Take], plan: Plan | None = None) -> lis
     for take in takes:
         X = window.extract_stream(take.samples)
         leads = leads_of(source, X) if len(X) else np.empty((0, model.n_classes - 1), np.int16)
-        heard.append(Listened(take, X, leads, detector.detections(leads, window)))
+        heard.append(Listened(take, X, leads, detector.detections(leads, window, model.unknown)))
     return heard
 
 

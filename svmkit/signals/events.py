@@ -47,13 +47,16 @@ class Detector:
         sums[self.added :] = sums[self.added :] - sums[: -self.added]
         return sums
 
-    def detections(self, leads: Array, window: Window) -> Array:
-        """A row for each, of the samples that had been pushed and its class, from windows x events."""
-        return np.asarray(self._fired(leads) * [window.hop, 1] + [window.length, 0])
+    def detections(self, leads: Array, window: Window, unknown: int | None = None) -> Array:
+        """A row for each, of the samples that had been pushed and its class, from windows x events.
 
-    def _fired(self, leads: Array) -> Array:
+        Any event `unknown` is the last. It sets nothing off, but takes the place of an event that it beats.
+        """
+        return np.asarray(self._fired(leads, unknown) * [window.hop, 1] + [window.length, 0])
+
+    def _fired(self, leads: Array, unknown: int | None) -> Array:
         sums = self.sums(leads)
-        strengths, classes = sums.max(axis=1), sums.argmax(axis=1)
+        strengths, classes = sums[:, :unknown].max(axis=1), sums.argmax(axis=1)
         above = np.flatnonzero(strengths > self.threshold)
         fired, peak, event, due, quiet = [], 0, -1, -1, -1  # a peak fires at `due`, and holds off up to `quiet`
         for at, strength, strongest in zip(

@@ -39,9 +39,9 @@ def shaking(axes=6, length=150):
     return np.random.default_rng(0).normal(size=(60, length, axes)) * (1 + y)[:, None, None], y
 
 
-@pytest.mark.parametrize("seed", range(21))
+@pytest.mark.parametrize("seed", range(28))
 def test_a_random_build_keeps_within_its_bounds_and_they_within_its_budget(seed, _tools):
-    done = build(seed)
+    done = build(seed, extras=seed >= 21)
     assert np.less_equal(done.measured, done.bounds).all() and np.less_equal(done.bounds, done.limits).all()
     assert np.less(done.bounds, 2 * np.array(done.measured) + 100).all()
 

@@ -136,7 +136,8 @@ def test_a_new_gesture_in_a_stream_is_unknown_and_known_ones_are_still_caught(tm
     samples = np.vstack(
         [part for odd in both for part in (gesture("rest", random, 100), odd, gesture("rest", random, 60))]
     )
-    assert [label for _, label in svmkit.detect(model, samples)].count("unknown") >= 8
+    labels = [label for _, label in svmkit.detect(model, samples)]
+    assert labels.count("unknown") > len(labels) / 2
 
 
 @pytest.mark.parametrize(

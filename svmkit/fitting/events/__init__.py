@@ -123,9 +123,6 @@ def _with_detector(model: Model, heard: list[Heard], trial: Trial) -> EventModel
     best = best_detector(heard if model.reject is None else raised(heard, -2 * MOST_LEAD), trial.window)[0]
     plain = [stream for stream in heard if stream.plain]
     if model.reject is not None:
-        # The detector is chosen again with every `unknown` as a mistake, so that the background does not set it off.
-        rising = raised(heard, unknown_rise(best, plain, trial.window, model.reject))
-        best = best_detector([stream._replace(unknown=None) for stream in rising], trial.window)[0]
         rise = unknown_rise(best, plain, trial.window, model.reject)
         model, plain = with_rise(model, rise / 2**LEAD_SHIFT), raised(plain, rise)
     curve = curve_of(best, plain, trial.window)

@@ -51,7 +51,7 @@ def curve_of(detector: Detector, streams: Sequence[Heard], window: Window) -> li
 def point(detector: Detector, streams: Sequence[Heard], window: Window) -> Point:
     caught = total = 0
     for leads, events, *_, unknown in streams:
-        found = detector.detections(leads, window)
+        found = detector.detections(leads, window, unknown)
         found = found[found[:, 1] != unknown]
         caught, total = caught + int((match_events(events, found, window.length) >= 0).sum()), total + len(found)
     return Point(detector, sum(len(stream.events) for stream in streams), caught, total - caught)
@@ -69,7 +69,7 @@ def unknown_rise(detector: Detector, streams: Sequence[Heard], window: Window, r
 
     def share(rise: int) -> float:
         taken = sum(
-            count_unknown(own.events, detector.detections(own.leads, window), window.length, own.unknown)
+            count_unknown(own.events, detector.detections(own.leads, window, own.unknown), window.length, own.unknown)
             for own in raised(streams, rise)
         )
         return (taken + 1) / (sum(len(stream.events) for stream in streams) + 1)
