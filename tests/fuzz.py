@@ -1,7 +1,8 @@
 """Coverage-guided fuzzing of the readers: `pip install atheris`, then `python -m tests.fuzz TARGET [SECONDS]`.
 
-TARGET is model, libsvm or table. Any input must end in a result or a one-line `SvmkitError`, with no warning. One
-input for each other ending is written to build/fuzz/, where libFuzzer also puts any that hangs or takes over 2 GB.
+TARGET is model, libsvm, table, typed or audio. Any input must end in a result or a one-line `SvmkitError`, with no
+warning. One input for each other ending is written to build/fuzz/, where libFuzzer also puts any that hangs or takes
+over 2 GB.
 """
 
 import contextlib
@@ -200,7 +201,7 @@ def read_table(data, folder):
     from svmkit.data.reading import read_for_model, read_training
 
     choices = [{}, {"window": 2}, {"task": "novelty"}, {"task": "regress"}, {"label": "1", "missing": ["-1"]}]
-    choices += [{"group": "1", "weight": "2"}, {"task": "novelty", "window": 3, "hop": 1}, {}]
+    choices += [{"group": "1", "weight": "2"}, {"task": "novelty", "window": 3, "hop": 1, "axes": 1}, {}]
     choice = sum(data[:1])
     file = folder / ("rows.zip" if choice == 255 else "rows.csv")
     file.write_bytes(workbook(data[1:]) if choice == 248 else data[1:])
@@ -236,6 +237,10 @@ def table_seeds():
         ("boot\n", "12:00:0{i}.000 -> ax:{j} ay:{i}.5 az:{k}\n"),
         ("time\tx\ty\tlabel\n", "2024-01-01T10:00:0{i}Z\t{j}\tNA\t{word}\n"),
         ("millis,x,y,label\n", "10{i}0,{j},{k}%,{word}\n"),
+        ("", "I (1{i}0) imu: ({j}.5, {k}, -{i});\n"),
+        ("", "Accel X: {j}.5, Y: {k} g\nGyro X: {i}, Y: 2\nLabel: {word}\n\n"),
+        ("", "Length,{j},,0.0{i},{j}.5,\n,,,0.0{i}5,{k},\n,,,0.0{i}7,{k},\n"),
+        ("", "{word} {j} 1 2 3 4 5 6 7 8 9 {i} {k} 1 2\n"),
         ("", " {i}  {j}.25   -{j} 7 {k}\n"),
     ]
     texts = [
@@ -248,10 +253,49 @@ def table_seeds():
     return seeds + [b"\0" + content for content in others]
 
 
+def read_typed(data, folder):
+    """JSON, ARFF, NumPy and MATLAB, as a table or a recording."""
+    from svmkit import read
+
+    (folder / "rows").write_bytes(data)
+    read(folder / "rows", **[{}, {"task": "novelty"}, {"task": "novelty", "window": 2}][zlib.crc32(data) % 3])
+
+
+def typed_seeds():
+    inputs, rows = ROOT / "tests" / "data" / "inputs", np.arange(24.0).reshape(8, 3) % 5
+    np.savez(archive := io.BytesIO(), x=rows, label=np.array(["a", "b"] * 4), fs=50)
+    files = "ei-json/rest.a0.json", "json-lines/rest.txt", "named.arff", "arrays/rest.npy", "arrays/rest.mat"
+    documents = rows.tolist(), [{"a": list(row), "label": "on"} for row in rows], {"x": [1, 2], "y": [None, True]}
+    texts = [json.dumps(document).encode() for document in documents]
+    return [*((inputs / name).read_bytes() for name in files), archive.getvalue(), *texts]
+
+
+def read_audio(data, folder):
+    """A sound, and after the last `|||` its labels."""
+    from svmkit import read
+
+    sound, _, labels = data.rpartition(b"|||")
+    (folder / "take.wav").write_bytes(sound)
+    (folder / "take.txt").write_bytes(labels)
+    read(folder / "take.wav", task="novelty", window=32, features="std")
+
+
+def audio_seeds():
+    import soundfile
+
+    seeds = []
+    for kind, subtype in ("WAV", "PCM_16"), ("WAV", "FLOAT"), ("WAV", "IMA_ADPCM"), ("FLAC", None), ("AIFF", None):
+        soundfile.write(stream := io.BytesIO(), np.sin(np.arange(200.0)).reshape(100, 2), 8000, subtype, format=kind)
+        seeds += [stream.getvalue() + b"|||" + labels for labels in (b"", b"0\t0.01\ton\n")]
+    return seeds
+
+
 TARGETS = {
     "model": (read_model, model_seeds, change_a_part),
     "libsvm": (read_libsvm, libsvm_seeds, change_a_word),
     "table": (read_table, table_seeds, change_a_word),
+    "typed": (read_typed, typed_seeds, change_a_word),
+    "audio": (read_audio, audio_seeds, change_a_word),
 }
 
 

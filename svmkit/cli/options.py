@@ -84,8 +84,9 @@ class Files:
 
     label: Annotated[str | None, value("COLUMN", "The label column, by name or 1-based position.")] = None
     ignore: Annotated[list[str] | None, value("COLUMN", "A column that is not a feature. Repeat for more.")] = None
-    sheet: Annotated[str | None, value("NAME", "The sheet of a workbook.")] = None
+    sheet: Annotated[str | None, value("NAME", "The sheet of a workbook, or the array of a .mat or .npz.")] = None
     missing: Annotated[list[str] | None, value("TEXT", "Another marker for a missing cell, such as -999.")] = None
+    encoding: Annotated[str | None, value("NAME", "The encoding of text files, such as cp1252. Default: UTF-8.")] = None
 
     def reading(self, **more: Any) -> ReadOptions:
         return ReadOptions(**vars(self), **more)
@@ -99,6 +100,7 @@ class TrainingFiles(Files):
     rate: Annotated[
         float | None, value("HZ", "Samples a second: audio is resampled to it, and a log needs it if it has no clock.")
     ] = None
+    axes: Annotated[int | None, value("N", "Each line holds a whole window, with N readings to a sample.")] = None
     features: WindowFeatures = None
     weight: Weight = None
     group: Group = None

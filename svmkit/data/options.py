@@ -10,11 +10,12 @@ from svmkit.types import Task
 class ReadOptions:
     """Columns are given by name or by 1-based position. None is accepted wherever an option may be left out."""
 
-    label: str | None = None  # a column; or `file` or `folder`, for classes that are named by the files
+    label: str | None = None  # a column; or `file`, `folder` or `prefix`, for classes that are named by the files
     ignore: Sequence[str] | None = None
     keep: Sequence[str] | None = None  # features, even if they look like row ids or timestamps
     sheet: str | None = None
     missing: Sequence[str] | None = None  # more markers for an empty cell
+    encoding: str | None = None  # of text with no byte-order mark; UTF-8 by default
     task: Task | None = None
     weight: str | None = None
     group: str | None = None
@@ -25,11 +26,14 @@ class ReadOptions:
     hop: int | str | None = None
     rate: float | None = None
     features: Sequence[str] | None = None
+    axes: int | None = None  # where each line holds a whole window: the readings in one sample
     events: Sequence[str] | None = None  # the classes that are events in a stream
 
     def for_other_files(self) -> "ReadOptions":
         """What still holds for a test file, whose features and window are the model's."""
-        return ReadOptions(label=self.label, ignore=self.ignore, sheet=self.sheet, missing=self.missing)
+        return ReadOptions(
+            label=self.label, ignore=self.ignore, sheet=self.sheet, missing=self.missing, encoding=self.encoding
+        )
 
     def __post_init__(self) -> None:
         for name in ("ignore", "keep", "missing", "features", "events"):

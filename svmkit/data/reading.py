@@ -14,15 +14,16 @@ from svmkit.data.infer.clock import Clock
 from svmkit.data.infer.columns import numbers_of
 from svmkit.data.infer.labels import Labels, column_labels, file_labels, infer_task, labelled_with
 from svmkit.data.infer.roles import Roles, feature_names_of, schema_roles, sparse_indices, training_roles
+from svmkit.data.merging import read_table
 from svmkit.data.notes import changes_line, describe
 from svmkit.data.options import ReadOptions
 from svmkit.data.parse.audio import is_audio
-from svmkit.data.parse.formats import read_table
 from svmkit.data.parse.sources import Source, Sources, read_sources
 from svmkit.data.parse.table import Table
 from svmkit.data.recordings import Recordings, cut, rate_warning
 from svmkit.data.sounds import sound_takes, sounds_for_training, sounds_matching
 from svmkit.data.takes import Takes, event_names
+from svmkit.data.unfolding import unfolded
 from svmkit.errors import SvmkitError, check_keywords
 from svmkit.model import Model
 from svmkit.model.labels import LabelIndex
@@ -57,11 +58,11 @@ def read_training(sources: Sources, options: ReadOptions | None = None) -> Datas
     options = options or ReadOptions()
     if options.normal is not None and options.task is None:
         options = replace(options, task="novelty")
-    files, audio = _opened(sources)
+    files, audio = _opened(sources, options)
     if audio:
         return sounds_for_training(files, options)
-    if options.window is None and (options.features or (options.hop, options.rate) != (None, None)):
-        raise SvmkitError("--hop, --rate and --features are for recordings: give --window too")
+    if options.window is None and (options.features or (options.hop, options.rate, options.axes) != (None,) * 3):
+        raise SvmkitError("--hop, --rate, --axes and --features are for recordings: give --window too")
     data, table, roles, labelled = _training_rows(files, options)
     data, rows, skipped = _usable(data, table, roles, labelled, keep_all=False)
     if options.window is None:
@@ -108,7 +109,7 @@ def read_matching(
         raise SvmkitError("--hop is for a model that was trained with --window, and this one was not: leave it out")
     if window is not None and options.hop is not None:
         window = window.with_hop(in_samples(options.hop, window.rate, "--hop"))
-    files, audio = _opened(sources)
+    files, audio = _opened(sources, options)
     if audio:
         return sounds_matching(files, replace(schema, window=window), options, need_label, for_splitting)
     data, table, roles, labelled = _matching_rows(files, schema, options, need_label)
@@ -133,7 +134,7 @@ def read_takes(
         raise SvmkitError("--events finds classes in a stream, so it takes no other --task, --normal or --weight")
     if schema is not None and options.hop is not None:
         raise SvmkitError("a model of events keeps the hop that its threshold was chosen for: leave --hop out")
-    files, audio = _opened(sources)
+    files, audio = _opened(sources, options)
     if audio:
         return sound_takes(files, options, schema, need_label)
     if schema is None:
@@ -159,7 +160,7 @@ def read_takes(
 def _training_rows(files: Files, options: ReadOptions) -> tuple[Dataset, Table, Roles, Array]:
     """Every row, the table, what its columns are, and which rows have a label."""
     markers = tuple(options.missing or ())
-    table = read_table(files, options.sheet, markers)
+    table, options = unfolded(read_table(files, options, markers), options)
     roles = training_roles(table, options)
     label = None if roles.label in roles.aside else roles.label
     task = options.task or ("classify" if label is None else infer_task(table, label, markers))
@@ -188,7 +189,8 @@ def _matching_rows(
     files: Files, schema: Schema, options: ReadOptions, need_label: bool | None
 ) -> tuple[Dataset, Table, Roles, Array]:
     markers = (*schema.layout.missing, *(options.missing or ()))
-    table = read_table(files, options.sheet, markers, sparse_indices(schema.inputs))
+    table = read_table(files, options, markers, sparse_indices(schema.inputs))
+    table, options = unfolded(table, replace(options, window=None, axes=None), schema.window)
     roles = schema_roles(table, schema, options, need_label is not False)
     data = Dataset(numbers_of(table, roles.features, markers), None, schema.inputs, schema.task, schema.layout)
     labelled = np.ones(table.n_rows, bool)
@@ -212,9 +214,9 @@ def _matching_rows(
     return data, table, roles, labelled
 
 
-def _opened(sources: Sources) -> tuple[Files, bool]:
+def _opened(sources: Sources, options: ReadOptions) -> tuple[Files, bool]:
     """The files, and whether the first is audio."""
-    files = read_sources(sources)
+    files = read_sources(sources, options.encoding)
     first = list(islice(files, 1))
     # Popping lets go of the first file's bytes once the reader has.
     return chain((first.pop() for _ in range(len(first))), files), any(is_audio(*file) for file in first)

@@ -35,7 +35,7 @@ class Recordings:
     @classmethod
     def of(cls, samples: Dataset, table: Table, rows: Array, clock: Clock | None, length: int) -> "Recordings":
         gaps = np.diff(table.lines[rows])
-        spacing = gaps[gaps > 0].min(initial=2)  # 2 in a log with a blank line after every sample
+        spacing = gaps[gaps > 0].min(initial=table.lines_apart)
         breaks = (gaps > spacing) | (np.diff(rows) > 1) | (np.diff(table.part_of_row[rows]) != 0)
         if clock is not None:
             breaks |= clock.breaks(rows, length)

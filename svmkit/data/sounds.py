@@ -10,7 +10,7 @@ import numpy as np
 
 from svmkit.data import limits
 from svmkit.data.dataset import Dataset
-from svmkit.data.infer.labels import file_classes, labelled_with, named_labels
+from svmkit.data.infer.labels import FILE_LABELS, file_classes, labelled_with, named_labels
 from svmkit.data.notes import label_line, windows_line
 from svmkit.data.options import ReadOptions
 from svmkit.data.parse.audio import Sound, read_sound, regions
@@ -123,9 +123,9 @@ def _rate_and_axes(sounds: list[Sound], options: ReadOptions) -> tuple[float, tu
 
 
 def _sounds(files: Iterable[tuple[Source, bytes]], options: ReadOptions) -> list[Sound]:
-    columns = options.ignore or options.weight or options.group or options.label not in (None, "file", "folder")
+    columns = options.ignore or options.weight or options.group or options.label not in (None, *FILE_LABELS)
     if columns or set(options.keep or ()) - {"channels"}:
-        raise SvmkitError("audio has no columns: it takes only --label file, --label folder and --keep channels")
+        raise SvmkitError("audio has no columns: it takes only --label file, folder or prefix, and --keep channels")
     sounds, total = [], 0
     for source, content in files:
         sounds.append(read_sound(source, content))

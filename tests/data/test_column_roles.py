@@ -45,7 +45,7 @@ def model_of(data):
     ("columns", "label", "task"),
     [
         ({"a": A, "Class": CODES * 10, "b": CODES}, "Class", "classify"),
-        ({"a": A, "state": WORDS, "b": CODES}, "state", "classify"),
+        ({"code": CODES, "state": WORDS, "a": A}, "state", "classify"),
         ({"code": CODES, "a": A, "b": B}, "code", "classify"),
         ({"a": A, "b": B, "grade": CODES % 2 * 2 + 2}, "grade", "classify"),
         ({"a": A, "target": B, "b": CODES}, "target", "regress"),

@@ -85,7 +85,8 @@ FORMS = {
     "accents apart": unicodedata.normalize("NFD", CLEAN),
     "byte order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "cp1252": CLEAN.encode("cp1252"),
+    "tildes": text("~"),
+    "dashes for units": f"{HEAD}\n-,-,-,\n{BODY}",
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -101,7 +102,7 @@ def test_an_ordinary_form_reads_as_the_clean_table(form, tmp_path):
 @pytest.mark.parametrize("label", ["苹果", "[b]$\\x$ <b>苹果</b>"])
 def test_chinese_labels(encoding, label, tmp_path):
     content = CLEAN.replace("pear", label).replace("café", "香蕉")
-    assert set(read(tmp_path, content.encode(encoding)).y) == {"red apple", label, "香蕉"}
+    assert set(read(tmp_path, content.encode(encoding), encoding=encoding).y) == {"red apple", label, "香蕉"}
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ from svmkit.data.parse import names
 from svmkit.data.parse.table import Table
 from svmkit.types import Array
 
-_UNITS = {"(?:ms|msec|millis|milliseconds)": 1e-3, "(?:us|micros|microseconds)": 1e-6, "ns": 1e-9, "s|secs?|seconds": 1}
 _TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d(?:\.\d+)?)")
 
 
@@ -22,26 +21,23 @@ class Clock:
 
     @classmethod
     def find(cls, table: Table, taken: Collection[int | None]) -> "Clock | None":
+        if all(part.rate for part in table.parts):
+            return cls(np.concatenate([np.arange(len(part.lines)) / (part.rate or 1) for part in table.parts]))
         for column in range(table.used_width):
             kind = "taken" if column in taken else kind_of(table, column, ())
             if kind == "dates":
                 words = table.words[column]
                 return cls(words.mapped({text: _seconds(text) for text in words.texts}, np.nan))
-            if kind == "numbers" and is_timestamp(table, column):
+            if kind == "numbers" and is_timestamp(table, column, recording=True):
                 name, values = table.header[column] if table.header else "", table.numbers[:, column]
                 steps = np.diff(values)
-                if name or not (steps[steps > 0] == 1).all():  # without a name, that is only a count
+                if names.mentions_time(name) or not (steps[steps > 0] == 1).all():  # else it is only a count
                     return cls._of_numbers(name, values)
         return None
 
     @classmethod
     def _of_numbers(cls, name: str, values: Array) -> "Clock":
-        for pattern, seconds in _UNITS.items():
-            if re.fullmatch(rf"(?:.*(?:time|stamp|elapsed|epoch)|ts?|)(?:{pattern})", names.key(name)) and names.key(
-                name
-            ) not in ("ts", "timestamps", "times"):
-                return cls(values * seconds)
-        if unit := epoch_unit(values[0]):
+        if unit := names.seconds_in_unit(name) or epoch_unit(values[0]):
             return cls(values * unit)
         step = np.nanmedian(np.diff(values))
         seconds, guess = (1, "seconds") if 0 < step < 1 else (1e-3, "ms") if step <= 1000 else (1e-6, "microseconds")

@@ -1,6 +1,7 @@
 """What a column holds, and its cells as numbers."""
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import islice
 from typing import Literal
@@ -14,6 +15,8 @@ from svmkit.text import shown
 from svmkit.types import Array
 
 Kind = Literal["numbers", "text", "dates", "empty"]
+
+_WITH_READING = re.compile(r"(?:^|[\s:=>\])(\[$'])([-+]?\d+(?:\.\d+)?) ?[^\d\s]{0,5}2?$")
 
 
 def kind_of(table: Table, column: int, markers: Sequence[str]) -> Kind:
@@ -35,6 +38,7 @@ def kind_of(table: Table, column: int, markers: Sequence[str]) -> Kind:
 def numbers_of(table: Table, columns: Sequence[int], markers: Sequence[str]) -> Array:
     """Rows x columns, with NaN for gaps. Any other cell that is not a number is an error."""
     for column in sorted(table.words.keys() & set(columns)):
+        table.check_decoded([column])
         words = (word for word in table.word_counts(column) if not cells.is_gap(word, markers))
         if bad := [word for word in words if math.isnan(cells.number(word, "unclear"))]:
             raise _bad_cell(*table.first_of(column, bad))
@@ -63,23 +67,56 @@ def epoch_unit(value: float) -> float | None:
     return next((unit for unit in (1, 1e-3, 1e-6, 1e-9) if 1e9 <= value * unit < 2.2e9), None)
 
 
-def is_timestamp(table: Table, column: int) -> bool:
+def is_timestamp(table: Table, column: int, *, recording: bool = False) -> bool:
+    """In a `recording` the values alone decide. A table may be sorted, so there a name or a place must agree."""
     name = table.header[column] if table.header else ""
     if names.is_timestamp(name):
         return True
-    is_epoch = epoch_unit(table.numbers[0, column]) is not None
-    if not (names.may_be_time(name) or is_epoch or (column == 0 and not name)):
+    if names.may_be_time(name) or epoch_unit(table.numbers[0, column]) is not None:
+        steps = _steps(table, column)  # a clock may restart with each recording
+        return bool(len(steps) >= 4 and (steps > 0).any() and (steps >= 0).mean() >= 0.9)
+    if not _mostly_rises(table, column):
         return False
     steps = _steps(table, column)
-    if len(steps) < 4 or not (steps > 0).any():
-        return False
-    if names.may_be_time(name) or is_epoch:
-        return bool((steps >= 0).mean() >= 0.9)  # a clock may restart with each recording
-    # Without a name, a table that is sorted by its first feature must not pass for a log.
-    usual = np.median(steps)
-    regular = (np.abs(steps - usual) <= 0.25 * usual).mean() >= 0.8
     rising = (steps > 0).mean()
-    return len(steps) >= 9 and bool((regular and rising >= 0.9) or (rising == 1 and is_whole(steps)))
+    if recording and len(steps) >= 30 and rising >= 0.98:
+        return True
+    if column == 0 and not name and len(steps) >= 9 and rising == 1 and is_whole(steps):
+        return True
+    return (recording or names.mentions_time(name) or (column == 0 and not name)) and _are_even(steps, 0.9)
+
+
+def ticks(table: Table, column: int) -> bool:
+    """Whether the column rises in even steps all the way, as a clock does."""
+    return table.n_rows >= 20 and _mostly_rises(table, column) and _are_even(_steps(table, column), 0.98)
+
+
+def _mostly_rises(table: Table, column: int) -> bool:
+    """A quick look, which spares most columns a pass over every row."""
+    first = table.numbers[:200, column]
+    return bool(4 * (first[1:] > first[:-1]).sum() >= 3 * (len(first) - 1) > 0 and len(_steps(table, column)))
+
+
+def _are_even(steps: Array, rising: float) -> bool:
+    usual = np.median(steps)
+    return bool(
+        len(steps) >= 9 and (np.abs(steps - usual) <= 0.25 * usual).mean() >= 0.8 and (steps > 0).mean() >= rising
+    )
+
+
+def holds_readings(table: Table, column: int) -> bool:
+    """Whether a column of text is numbers with something stuck to them, such as a unit or a logger's prefix."""
+    words = list(islice(table.word_counts(column), 50))
+    found = [match[1] for word in words if (match := _WITH_READING.search(word[-60:]))]
+    values = [float(text) for text in found]
+    return len(words) > 4 and 2 * len(found) > len(words) and values != sorted(values)
+
+
+def side_settings(table: Table) -> range:
+    """The columns in which a scope lists its settings beside the first samples, up to an empty column."""
+    gap = next((column for column in range(1, min(table.used_width, 5)) if table.is_blank(column)), 0)
+    sparse = all(2 * table.word_counts(column)[""] > table.n_rows for column in range(gap))
+    return range(gap if sparse and kind_of(table, 0, ()) == "text" else 0)
 
 
 def is_row_id(table: Table, column: int, kind: Kind) -> bool:

@@ -1,5 +1,7 @@
 """Labels from a column or from the files' names."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -17,7 +19,9 @@ from svmkit.model.schema import Schema
 from svmkit.text import shown, tidy
 from svmkit.types import Array, Task
 
+FILE_LABELS = ("file", "folder", "prefix")  # what --label may say in place of a column
 _NO_LABEL = frozenset({"", "?", "nan", "#n/a"})
+_TAKE = re.compile(r"(?:[-_ ](?:take|run|trial|rep))?[-_ (]*\d[-_ \dT]*\)?$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +54,7 @@ def unlabelled_words(table: Table, column: int, markers: Sequence[str]) -> set[s
 
 
 def column_labels(table: Table, column: int, markers: Sequence[str]) -> Labels:
+    table.check_decoded([column])
     numbers = table.numbers[:, column]
     numeric = np.isfinite(numbers) & ~np.isin(numbers, [cells.number(marker) for marker in markers])
     values, firsts, inverse = np.unique(numbers[numeric], return_index=True, return_inverse=True)
@@ -82,7 +87,7 @@ def file_labels(table: Table, choice: str | None, known: Sequence[str] = ()) -> 
 
 
 def file_classes(paths: Sequence[PurePath], choice: str | None, known: Sequence[str] = ()) -> list[str]:
-    """A class for each file: by `file` name, by `folder`, or by whichever suits the files and the `known` classes."""
+    """A class for each file: by one of `FILE_LABELS`, or by whichever suits the files and the `known` classes."""
     stems, folders = [tidy(_stem(path)) for path in paths], [tidy(path.parent.name) for path in paths]
     prefixes = [stem.partition(".")[0] for stem in stems]
     numbered = any(prefix.isdecimal() for prefix in prefixes)
@@ -91,11 +96,32 @@ def file_classes(paths: Sequence[PurePath], choice: str | None, known: Sequence[
         stems = prefixes  # but 0.5kg.csv keeps its whole name
     else:
         label_dot_id = False
+    choices = {"file": stems, "folder": folders, "prefix": [_TAKE.sub("", stem) or stem for stem in stems]}
     if choice is None and known:
-        choice = "folder" if sum(name in known for name in folders) > sum(name in known for name in stems) else "file"
+        choice = max(choices, key=lambda way: sum(name in known for name in choices[way]))
+    elif choice is None and len({path.parent for path in paths}) > 1 and not label_dot_id:
+        choice = "folder"
     elif choice is None:
-        choice = "folder" if len({path.parent for path in paths}) > 1 and not label_dot_id else "file"
-    return folders if choice == "folder" else stems
+        choice = "prefix" if not label_dot_id and _are_takes(stems, choices["prefix"]) else "file"
+    return choices[choice]
+
+
+def _are_takes(stems: list[str], prefixes: list[str]) -> bool:
+    """Whether names such as `rest_1` and `rest_2` are one class. They are if every class counts from 0 or 1."""
+    endings = defaultdict(set)
+    for stem, prefix in zip(stems, prefixes, strict=True):
+        endings[prefix].add(re.sub(r"\D", "", stem[len(prefix) :]).lstrip("0") or "0" * (stem != prefix))
+    if len(endings) in (1, len(set(stems))):
+        return False
+    if all(any(own == {str(k + first) for k in range(len(own))} for first in (0, 1)) for own in endings.values()):
+        return True
+    one, other = [stem for stem, prefix in zip(stems, prefixes, strict=True) if len(endings[prefix]) > 1][:2] or stems[
+        :2
+    ]
+    raise SvmkitError(
+        f"the files {shown(one)} and {shown(other)} may be two classes or two takes of one: "
+        "give --label file, or --label prefix to leave their numbers out"
+    )
 
 
 def named_labels(texts: Sequence[str]) -> Labels:

@@ -5,8 +5,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from svmkit.data.infer.columns import Kind, is_row_id, is_timestamp, is_whole, kind_of
-from svmkit.data.infer.labels import are_class_codes, label_numbers
+from svmkit.data.infer.columns import (
+    Kind,
+    holds_readings,
+    is_row_id,
+    is_timestamp,
+    is_whole,
+    kind_of,
+    side_settings,
+    ticks,
+)
+from svmkit.data.infer.labels import FILE_LABELS, are_class_codes, label_numbers
 from svmkit.data.options import ReadOptions
 from svmkit.data.parse import names
 from svmkit.data.parse.table import Table
@@ -43,7 +52,7 @@ def training_roles(table: Table, options: ReadOptions) -> Roles:
     if label is None and not by_file:
         label = _named_label(table, kinds, wants_label)
     kept = {label, *_find_all(table, options.keep, "--keep")}
-    aside = {} if table.first_index is not None else _set_aside(table, kinds, kept)
+    aside = {} if table.first_index is not None else _set_aside(table, kinds, kept, options)
     free = {column: kind for column, kind in kinds.items() if column not in aside}
     if label is None and not by_file and wants_label:
         label = _likely_label(table, free, options)
@@ -54,6 +63,9 @@ def training_roles(table: Table, options: ReadOptions) -> Roles:
         features = [column for column in features if not (table.header and names.is_id(table.header[column]))]
         aside = {column: why for column, why in aside.items() if column not in features}
     _check_features(table, features, kinds)
+    table.check_decoded([*features, *([label] if label is not None and wants_label else [])])
+    if table.first_index is None and len(features) > 1:
+        _check_for_clocks(table, [column for column in features if column not in kept])
     if label is not None and not wants_label:
         aside[label] = "label"
     return Roles(features, label, by_file, weight, group, aside)
@@ -81,6 +93,14 @@ def schema_roles(table: Table, schema: Schema, options: ReadOptions, need_label:
         if label is None and len(texts) == 1 and set(table.word_counts(texts[0])) & set(schema.class_names):
             label = texts[0]
     return Roles(features, label, by_file, weight, group)
+
+
+def named_columns(table: Table, options: ReadOptions) -> dict[str, int]:
+    """The columns that the options give another use than a feature's, by the text that names each."""
+    label = None if _names_files(table, options.label) else options.label
+    given = {"--label": label, "--weight": options.weight, "--group": options.group}
+    ignored = {str(column + 1): column for column in _find_all(table, options.ignore, "--ignore")}
+    return ignored | {text: table.find(text, option) for option, text in given.items() if text is not None}
 
 
 def feature_names_of(table: Table, columns: Sequence[int]) -> tuple[str, ...]:
@@ -121,27 +141,46 @@ def _find_all(table: Table, texts: Sequence[str] | None, option: str) -> list[in
 
 
 def _names_files(table: Table, label: str | None) -> bool:
-    return label in ("file", "folder") and names.position(label, table.header or ()) is None
+    return label in FILE_LABELS and names.position(label, table.header or ()) is None
 
 
-def _set_aside(table: Table, kinds: dict[int, Kind], kept: set[int | None]) -> dict[int, str]:
+def _set_aside(table: Table, kinds: dict[int, Kind], kept: set[int | None], options: ReadOptions) -> dict[int, str]:
     aside: dict[int, str] = {}
+    settings, recording = side_settings(table), options.window is not None or options.events is not None
     for column, kind in kinds.items():
         if column in kept:
             continue
         if kind in ("dates", "empty"):
             aside[column] = kind
-        elif is_row_id(table, column, kind):
+        elif column in settings:
+            aside[column] = "settings"
+        elif is_row_id(table, column, kind) and (table.header or not holds_readings(table, column)):
             aside[column] = "row id"
-        elif is_timestamp(table, column):
+        elif is_timestamp(table, column, recording=recording) and not _may_be_target(table, column, options):
             aside[column] = "timestamp"
     return aside
+
+
+def _may_be_target(table: Table, column: int, options: ReadOptions) -> bool:
+    """A target may rise all through a recording, as wear does."""
+    named = bool(table.header and names.mentions_time(table.header[column]))
+    last = options.task == "regress" and options.label is None and column == table.used_width - 1
+    return last and not named and not is_timestamp(table, column)
+
+
+def _check_for_clocks(table: Table, features: Sequence[int]) -> None:
+    for column in features:
+        if ticks(table, column):
+            raise SvmkitError(
+                f"{table.title(column)} of {table.name} rises in even steps: give --keep {table.option(column)} if it "
+                f"is a reading, or --ignore {table.option(column)} if it is a clock or a counter"
+            )
 
 
 def _named_label(table: Table, kinds: dict[int, Kind], must_choose: bool) -> int | None:
     if table.header is None:
         return None
-    keys = {column: names.key(table.header[column]) for column in kinds}
+    keys = {column: names.key(table.header[column]) for column, kind in kinds.items() if kind != "empty"}
     # A lone y is a label, but beside z it is an axis, and beside x and a column of text it is a coordinate.
     lone_y = must_choose and "z" not in keys.values() and "text" not in kinds.values()
     if lone_y and "x" in keys.values():
@@ -165,6 +204,9 @@ def _likely_label(table: Table, free: dict[int, Kind], options: ReadOptions) -> 
     if len(repeating) > 1:
         raise _ambiguous(table, repeating)
     if repeating:
+        last = label_numbers(table, max(free), markers)
+        if max(free) not in texts and is_whole(last) and are_class_codes(last):
+            raise _ambiguous(table, [repeating[0], max(free)])
         return repeating[0]
     _check_features(table, list(free), free)
     ends = {column: label_numbers(table, column, markers) for column in (min(free), max(free))}
@@ -184,7 +226,7 @@ def _likely_label(table: Table, free: dict[int, Kind], options: ReadOptions) -> 
         return likely[0] if likely else max(free)
     raise SvmkitError(
         f"no column of {table.name} is plainly the label: name it, as in --label {table.option(max(free))} for "
-        f"{table.title(max(free))}, or give a file per class, or use --task novelty"
+        f"{table.title(max(free))}, or give a file per class or a file of labels, or use --task novelty"
     )
 
 
@@ -202,6 +244,14 @@ def _check_features(table: Table, features: Sequence[int], kinds: dict[int, Kind
     if not features:
         raise SvmkitError(f"{table.name} has no column left to use as a feature: check its separator and --ignore")
     texts = [column for column in features if kinds[column] == "text"]
+    table.check_decoded(texts)
+    for column in texts:
+        if holds_readings(table, column):
+            place, word = table.first_of(column, filter(None, table.word_counts(column)))
+            raise SvmkitError(
+                f"{place}: {shown(word)} and the cells below it seem to be readings with text around them: "
+                "save each number alone in its cell"
+            )
     if texts:
         place, word = table.first_of(texts[0], filter(None, table.word_counts(texts[0])))
         ignores = " ".join(f"--ignore {table.option(column)}" for column in texts[:8])
@@ -226,6 +276,7 @@ def _features_by_name(table: Table, wanted: Sequence[str]) -> list[int]:
         # A loose match must not take a column that is another feature's own, as `x` is beside `X`.
         column = exact[name] if name in exact else names.position(name, header)
         if column is None or (name not in exact and header[column] in wanted):
+            table.check_decoded(range(table.width))
             raise SvmkitError(
                 f"{table.name} has no column {shown(name)}, which the model needs: "
                 f"its columns are {listed(map(shown, header), 12)}"

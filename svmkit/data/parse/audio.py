@@ -11,7 +11,7 @@ import numpy as np
 
 from svmkit.data import limits
 from svmkit.data.parse import cells
-from svmkit.data.parse.sources import Source, decode
+from svmkit.data.parse.sources import Source, check_decoded
 from svmkit.errors import SvmkitError
 from svmkit.text import shown, tidy
 from svmkit.types import Array
@@ -77,7 +77,7 @@ def _check_length(source: Source, n_samples: int) -> None:
 def regions(sound: Sound) -> list[Region]:
     """Lines of start, end and text. A text file in which no line starts with two numbers is a note, and gives none."""
     found: list[Region] = []
-    text = decode(sound.source.marks).removeprefix("\ufeff") if sound.source.marks else ""
+    text = sound.source.decode(sound.source.marks)
     for number, line in enumerate(text.splitlines() if _TWO_NUMBERS.search(text) else (), 1):
         if not line.strip() or line.startswith("\\"):  # the frequencies of a spectral selection
             continue
@@ -88,5 +88,6 @@ def regions(sound: Sound) -> list[Region]:
                 f"the labels of {sound.source.name}, line {number}: {shown(line)} is not a start and an end within the "
                 "recording and a label, with tabs between: correct it"
             )
+        check_decoded(label, f"the labels of {sound.source.name}, line {number}")
         found.append(Region(start, end, tidy(label)))
     return found

@@ -21,12 +21,12 @@ _TYPOGRAPHY = str.maketrans("\u2212\u2013\uff0d\uff0e\xa0\u202f\u2009\u2019", "-
 _WITHOUT_GROUPS = {"point": str.maketrans("", "", ", '"), "comma": str.maketrans(",", ".", ". '")}
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DAY = (
+DAY = (
     rf"(?:[a-z]{{3,9}},? )?(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){{1,2}}|\d{{4}}-\d\d"
     rf"|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}|\d{{4}}\u5e74\d\d?\u6708\d\d?\u65e5)"
 )
 _TIME = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?))?"
-_DATE = re.compile(rf"\[?(?:{_DAY}(?:(?:,? +|t){_TIME})?|{_TIME})\]?", re.IGNORECASE)
+_DATE = re.compile(rf"\[?(?:{DAY}(?:(?:,? +|t){_TIME})?|{_TIME})\]?", re.IGNORECASE)
 
 
 def number(cell: str, style: Style = "plain") -> float:

@@ -14,21 +14,22 @@ from svmkit.data.parse.lines import CONTINUED, Lines, split_lines
 from svmkit.data.parse.sources import Source
 from svmkit.data.parse.table import Part, Table, Words, stack_words
 from svmkit.errors import SvmkitError
-from svmkit.text import counted, tidy
+from svmkit.text import counted, shown, tidy
 from svmkit.types import Array
 
 _Block = tuple[Array, dict[int, Words], Array]  # numbers, words, and each row's line from 0
 _OTHER_MARK = str.maketrans(",.", ".,")
+_READING = re.compile(r"(?<![\w.])[-+]?\d++(?:\.\d+)?+(?![\d.]|x\w)")
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average"})
 
 
 def read_delimited(
     source: Source, lines: Lines, markers: Sequence[str], header: tuple[str, ...] | None = None
 ) -> Table:
-    head = lines.head()
+    head = lines.head
     for line in head:
         if len(line) > limits.MAX_COLUMNS:
-            limits.check_size(source.name, 1, max(map(line.count, ",;\t|")) or len(line.split()))
+            limits.check_size(source.name, 1, max(map(line.count, ",;\t|~")) or len(line.split()))
     dialect = find_dialect(source.name, head, markers, header)
     limits.check_size(source.name, lines.count, dialect.width)
     reader = _Reader(source.name, dialect)
@@ -41,6 +42,7 @@ def read_delimited(
     if not count:
         raise SvmkitError(f"{source.name} has no rows of numbers: check that it was saved whole")
     reader.check_ragged(row_lines[:count])
+    reader.check_lost_readings(count)
 
     def cell(line: int, column: int) -> str:
         return dialect.padded(reader.cells(lines[line - 1]))[column]
@@ -60,6 +62,7 @@ class _Reader:
         self.skipped: Counter[str] = Counter()
         self._texts: list[int] = []  # the lines of text between rows
         self._ragged: dict[int, int] = {}  # lines of numbers with the wrong width, and that width
+        self._alike: dict[str, dict[str, int]] = {}  # skipped lines that hold numbers, and their places, by their words
         self._gappy: set[int] = set()  # the columns of numbers that had gaps in the last block
 
     def blocks(self, lines: Lines) -> Iterator[_Block]:
@@ -88,7 +91,8 @@ class _Reader:
         if line == CONTINUED or not line.strip():
             return False
         if number < self.dialect.start:
-            self.skipped["line of text"] += number != self.dialect.header_line and any(self.cells(line))
+            if number != self.dialect.header_line and any(self.cells(line)):
+                self._skip_text(number, line)
             return False
         if COMMENT.match(line) or (line[0] in "#%" and self._is_terse_comment(line)):
             self.skipped["comment"] += 1
@@ -163,7 +167,7 @@ class _Reader:
 
     def _is_row(self, number: int, row: list[str]) -> bool:
         dialect = self.dialect
-        if not any(row):
+        if not any(row) or (len(row) > 1 and not "".join(row).strip("-")):
             self.skipped["empty row"] += 1
             return False
         if (
@@ -178,9 +182,25 @@ class _Reader:
             self._ragged[number] = len(row)
             return False
         else:
-            self.skipped["line of text"] += 1
+            self._skip_text(number, (dialect.separator or " ").join(row))
         self._texts.append(number)
         return False
+
+    def _skip_text(self, number: int, line: str) -> None:
+        self.skipped["line of text"] += 1
+        found = _READING.findall(line)
+        if len(found) > 1 or any("." in reading for reading in found):
+            self._alike.setdefault(_READING.sub("", line).replace(" ", ""), {}).setdefault(line, number)
+
+    def check_lost_readings(self, n_rows: int) -> None:
+        """Many skipped lines that differ only in their numbers are readings in a form that was not understood."""
+        lost = max(self._alike.values(), key=len, default={})
+        if len(lost) >= max(6, n_rows / 4):
+            line, number = next(iter(lost.items()))
+            raise SvmkitError(
+                f"{self.name}, line {number + 1}: {len(lost):,} lines such as {shown(line.removeprefix('text '))} seem "
+                "to hold readings, but are not like the rows: print each sample on one line, or delete those lines"
+            )
 
     def _is_text(self, row: list[str]) -> bool:
         """Whether a line of the right width is a message or a title, rather than a row with a bad cell."""

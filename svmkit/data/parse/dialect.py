@@ -12,7 +12,7 @@ from svmkit.errors import SvmkitError
 from svmkit.text import shown, tidy
 
 COMMENT = re.compile(r"\s*(?:[#%]+(?:\s|$)|//|```)")
-_SEPARATORS = ("\t", ";", ",", "|", None)  # None is runs of blanks; the earlier wins a tie
+_SEPARATORS = ("\t", ";", ",", "|", "~", None)  # None is runs of blanks; the earlier wins a tie
 _BLANK_SEPARATED = re.compile(r'"((?:[^"]|"")*)"(?![^ \t])|([^ \t]+)')
 _UNIT = re.compile(r"[\[(].*[\])]|units?|[-%]|[mck\xb5u]?[mgsVAWN]|\xb0.*|deg.?|k?Hz|[hk]?Pa|dps|.{1,3}/s.{0,2}|")
 

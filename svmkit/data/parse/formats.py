@@ -1,61 +1,73 @@
 """Tell a file's format from its content, and read it as a `Table`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from svmkit.data import limits
+from svmkit.data.parse.arff import arff_lines, is_arff
+from svmkit.data.parse.arrays import read_arrays
 from svmkit.data.parse.audio import is_audio
 from svmkit.data.parse.delimited import read_delimited
+from svmkit.data.parse.framing import plain_lines, unwrapped
 from svmkit.data.parse.lines import Lines
-from svmkit.data.parse.pairs import pair_names, without_names
-from svmkit.data.parse.sources import Source, decode
-from svmkit.data.parse.sparse import is_sparse, read_sparse, widened
-from svmkit.data.parse.table import Table, join
+from svmkit.data.parse.pairs import read_pairs, record_names
+from svmkit.data.parse.records import read_json
+from svmkit.data.parse.sources import Source
+from svmkit.data.parse.sparse import is_sparse, read_sparse
+from svmkit.data.parse.table import Table
 from svmkit.errors import SvmkitError
 
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}[mK]")
-_MONITOR_STAMP = re.compile(r"^\d\d:\d\d:\d\d[.:]\d{3} -> ?", re.MULTILINE)  # from Arduino's serial monitor
+_WORKBOOK = re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0")
+_ARRAYS = re.compile(rb"\x93NUMPY|MATLAB 5\.0|PK\x03\x04.{26}[^\0/]{1,200}\.npy", re.DOTALL)
+_ROW = re.compile(r"\n[ -~\t]{8,}\n")
+_NOT_READ = {
+    rb"SVMK\r\n": "a model, not data: give the model first and the data after it",
+    rb"MATLAB 7\.3": "a MATLAB 7.3 file, which svmkit does not read: save it with -v7",
+    rb"\x89HDF": "an HDF5 file, which svmkit does not read: export its rows as CSV",
+    rb"PAR1\x15": "a Parquet file, which svmkit does not read: export its rows as CSV",
+    rb"ARROW1\0": "an Arrow file, which svmkit does not read: export its rows as CSV",
+    rb"SQLite format": "an SQLite database, which svmkit does not read: export its rows as CSV",
+    rb"TDSm": "a LabVIEW TDMS file, which svmkit does not read: export its rows as CSV",
+    rb"\x80[\x02-\x05][\x95c\](}]": "a Python pickle, which svmkit does not read: export its rows as CSV",
+    rb"[\xa3\xbf]iprotected": "a CBOR file, which svmkit does not read: export it as JSON",
+    rb"%PDF-": "a PDF, not data: give a table",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture, which svmkit does not read: give a table of its pixels",
+    rb"....ftyp": "MP4 audio or video, which svmkit does not read: convert it to WAV",
+    rb"7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd|.{257}ustar": "packed, but not by zip or gzip: unpack it",
+}
 
 
-def read_table(
-    files: Iterable[tuple[Source, bytes]], sheet: str | None, markers: Sequence[str], indices: Sequence[int] = ()
-) -> Table:
-    """All the files as one table. Sparse files are padded with zeros to cover `indices`."""
-    tables, rows = [], 0
-    for source, content in files:
-        if is_audio(source, content):
-            raise SvmkitError(f"{source.name} is audio, and the files before it are tables: give one kind")
-        if content.startswith(_WORKBOOK_STARTS):
-            from svmkit.data.parse.workbook import sheet_text
+def read_file(source: Source, content: bytes, sheet: str | None, markers: Sequence[str]) -> Table:
+    if is_audio(source, content):
+        raise SvmkitError(f"{source.name} is audio, and the files before it are tables: give one kind")
+    if _ARRAYS.match(content):
+        return read_arrays(source, content, sheet)
+    if _WORKBOOK.match(content):
+        from svmkit.data.parse.workbook import sheet_text
 
-            title, text = sheet_text(source.name, content, sheet)
-            tables.append(read_delimited(replace(source, name=f"{source.name} [{title}]"), Lines(text), markers))
-        else:
-            text = decode(content)
-            del content
-            tables.append(_read_text(source, text, markers))
-        rows += tables[-1].n_rows
-        limits.check_size("the data", rows, tables[-1].width - 1)
-    if not tables:
-        raise SvmkitError("no data was given: name a file")
-    return join(widened(tables, indices) if any(table.first_index is not None for table in tables) else tables)
+        title, text = sheet_text(source.name, content, sheet)
+        return read_delimited(replace(source, name=f"{source.name} [{title}]"), Lines(text), markers)
+    for start, what in _NOT_READ.items():
+        if re.match(start, content, re.DOTALL):
+            raise SvmkitError(f"{source.name} is {what}")
+    return _read_text(source, plain_lines(source.decode(content)), markers)
 
 
-def _read_text(source: Source, text: str, markers: Sequence[str]) -> Table:
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    text = text.replace("\ufeff", "").rstrip("\0\x1a")  # what joined files, a full card or DOS leave behind
-    if "\x1b" in text:
-        text = _COLOUR_CODE.sub("", text)
-    if _MONITOR_STAMP.search(text, 0, 4096):
-        text = _MONITOR_STAMP.sub("", text)
-    lines = Lines(text)
+def _read_text(source: Source, lines: Lines, markers: Sequence[str]) -> Table:
     limits.check_size(source.name, lines.count, 1)
-    head = lines.head()
-    if is_sparse(head):
+    middle = lines.text[len(lines.text) // 2 :][:2000]
+    if len(re.findall(r"[\0-\x08\x0e-\x1f]", middle)) > max(len(middle) / 15, 8) and not _ROW.search(lines.text):
+        raise SvmkitError(
+            f"{source.name} is a binary file, not text: export it as CSV, or if it is UTF-16, give --encoding utf-16"
+        )
+    if is_arff(lines.head):
+        return read_delimited(source, arff_lines(source.name, lines), markers)
+    if table := read_json(source, lines):
+        return table
+    lines = unwrapped(lines)
+    if is_sparse(source, lines.head):
         return read_sparse(source, lines)
-    if names := pair_names(head):
-        return read_delimited(source, without_names(lines, names), markers, names)
+    if record := record_names(lines.head):
+        return read_pairs(source, lines, markers, record)
     return read_delimited(source, lines, markers)

@@ -3,9 +3,11 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 
 _BLOCK_CHARACTERS = 2**19
+_HEAD_ROWS = 60
 _LONGEST_CELL = 50  # in lines; a quote that stays open for longer is a stray
 _OPENS_QUOTE = re.compile(r'(?:^|[,;\t])"[^"]*(?:""[^"]*)*$')
 CONTINUED = "\0\0"  # stands for a line that was joined to the one above, so that the others keep their numbers
@@ -34,15 +36,16 @@ class Lines:
         for _, text in self.blocks():
             yield from split_lines(text)
 
-    def head(self, most: int = 60) -> list[str]:
+    @cached_property
+    def head(self) -> list[str]:
         """The first lines: enough to tell how the file is laid out, past any long preamble."""
         head: list[str] = []
-        wanted = most
+        wanted = _HEAD_ROWS
         for line in self:
             head.append(line)
             if re.match(r'[-+ \t"]*[\d.,]|[^#%/].{0,200}?[,;\t|] *"?[-+.]?\d', line):
-                wanted -= min(1 + len(line) // 200, most // 12)
-            if wanted <= 0 or len(head) >= 100 * most:
+                wanted -= min(1 + len(line) // 200, _HEAD_ROWS // 12)
+            if wanted <= 0 or len(head) >= 100 * _HEAD_ROWS:
                 break
         return head
 

@@ -10,7 +10,13 @@ LABEL_NAMES = (_PLAIN_LABELS, _LIKELY_LABELS)  # the surest first
 _ID = re.compile(r"(?:unnamed\d+|id|uuid|rowid|rownames?|)")
 _COUNTER = re.compile(r"(?:\w*id|index|idx|(?:row|sample|serial|record|seq|frame|packet|)(?:no|nr|num|number|))")
 _STAMP = re.compile(r"(?:timestamp|datetime|unixtime)\w{0,7}|date")
-_UNIT = r"(?:s|secs?|seconds|ms|msec|millis|milliseconds|us|micros|microseconds|ns)"
+_SECONDS = {
+    "ms|msec|millis|milliseconds": 1e-3,
+    "[u\u03bc]s|micros|microseconds": 1e-6,
+    "ns": 1e-9,
+    "s|secs?|seconds": 1,
+}
+_UNIT = "|".join(_SECONDS)
 _CLOCK = re.compile(rf"(?:t|ts|time|elapsed|elapsedtime|uptime|epoch|ticks?|zeit|when|\u65f6\u95f4|)(?:{_UNIT})?")
 
 
@@ -40,6 +46,20 @@ def is_timestamp(name: str) -> bool:
 
 def may_be_time(name: str) -> bool:
     return is_timestamp(name) or bool(key(name) and _CLOCK.fullmatch(key(name)))
+
+
+def seconds_in_unit(name: str) -> float | None:
+    """By a unit of time in the name, as in `time_ms`, `Tiempo (s)` or `seconds_elapsed`."""
+    for unit, seconds in _SECONDS.items():
+        joined = re.fullmatch(rf"(?:.*(?:time|stamp|elapsed|epoch)|ts?|)(?:{unit})", key(name))
+        apart = re.search(rf"(?:^|[(\[_ ]|(?<![a-z])/ ?)(?:{unit})(?:[)\]_ ]|$)", name.casefold())
+        if (joined and key(name) not in ("ts", "timestamps", "times")) or apart:
+            return seconds
+    return None
+
+
+def mentions_time(name: str) -> bool:
+    return may_be_time(name) or seconds_in_unit(name) is not None or bool(re.search("time|elapsed|clock", key(name)))
 
 
 def position(name: str, names: tuple[str, ...]) -> int | None:

@@ -1,34 +1,93 @@
-"""Serial logs whose lines name each reading, as in `ax:0.12,ay:9.8`."""
+"""Serial logs whose lines name each reading, as in `ax:0.12,ay:9.8`. A record may take several lines."""
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 from svmkit.data.parse.cells import is_number
-from svmkit.data.parse.lines import Lines, split_lines
+from svmkit.data.parse.delimited import read_delimited
+from svmkit.data.parse.lines import CONTINUED, Lines
 from svmkit.data.parse.names import is_label
+from svmkit.data.parse.sources import Source
+from svmkit.data.parse.table import Table
+
+Names = tuple[str, ...]  # on one line; a cell without a name has an empty one
 
 _PAIR = re.compile(r">?([^\W\d][^:=]{0,60})[:=](.*)")
 _WITH_UNIT = re.compile(r"([-+]?[\d.]{1,20}) ?((?![eE]\d)[%*\xb0\xb5a-zA-Z][\w/^]{0,6})")
 _SIGN = re.compile(r"(?<=[^\W\d]) *([:=])[ \t]*|(?<=\d)([:=])[ \t]+")
 
 
-def pair_names(head: list[str]) -> tuple[str, ...] | None:
-    """The names on a typical line, if most lines with numbers hold pairs. A cell without a name has an empty one."""
+def record_names(head: list[str]) -> list[Names]:
+    """The names on each line of a record, if most lines with numbers hold pairs."""
     if not any(":" in line or "=" in line for line in head[len(head) // 2 :]):
-        return None
-    kinds: Counter[tuple[str, ...]] = Counter()
+        return []
+    numbers: Counter[Names] = Counter()
+    order: list[Names] = []
     for line in head:
         pairs = _pairs(line)
-        if count := sum(is_number(value) for _, value in pairs):
-            named = any(name and is_number(value) for name, value in pairs)
-            kinds[tuple(name for name, _ in pairs) if named else ()] += count
-    return (kinds.most_common(1)[0][0] or None) if kinds else None
+        named = any(name and (is_number(value) or is_label(name)) for name, value in pairs)
+        order.append(tuple(name for name, _ in pairs) if named else ())
+        numbers[order[-1]] += sum(is_number(value) for _, value in pairs)
+    usual, count = numbers.most_common(1)[0]
+    if not usual or not count:
+        return []
+    # The lines of a record are those that come once between one usual line and the next.
+    places = [place for place, names in enumerate(order) if names == usual]
+    rounds = Counter(tuple(filter(None, order[start:end])) for start, end in pairwise([*places, len(order)]))
+    record = list(rounds.most_common(1)[0][0])
+    if len({names[0] for names in record}) < len(record) or any(set(names) <= set(usual) for names in record[1:]):
+        return [usual]
+    openers = Counter(names for above, names in pairwise([(), *order]) if not above and names in record)
+    first = record.index(openers.most_common(1)[0][0]) if openers else 0
+    return record[first:] + record[:first]
 
 
-def without_names(lines: Lines, names: tuple[str, ...]) -> Lines:
-    """The same lines as tab-separated values, in the order of `names`."""
-    blocks = ("\n".join(_values(line, names) for line in split_lines(text)) for _, text in lines.blocks())
-    return Lines("\n".join(blocks) + "\n" * lines.text.endswith("\n"))
+def read_pairs(source: Source, lines: Lines, markers: Sequence[str], record: list[Names]) -> Table:
+    rows = (_values(line, record[0]) for line in lines) if len(record) == 1 else _records(lines, record)
+    text = "\n".join(rows) + "\n" * lines.text.endswith("\n")
+    table = read_delimited(source, Lines(text), markers, _header(record))
+    return table if len(record) == 1 else replace(table, lines_apart=2 * len(record) + 1)
+
+
+def _header(record: list[Names]) -> Names:
+    """The `Y` of `Gyro X: 1, Y: 2` is `Gyro Y`, if another line has a `Y` too."""
+    uses = Counter(name for names in record for name in set(names))
+    return tuple(
+        name if uses[name] == 1 else f"{names[0].partition(' ')[0]} {name or place}"
+        for names in record
+        for place, name in enumerate(names, 1)
+    )
+
+
+def _records(lines: Lines, record: list[Names]) -> Iterator[str]:
+    """Each record's values on its first line, with tabs between. Part of a record has too few."""
+    held: list[str] = []  # the lines since the record began
+    values: list[str] = []
+    last = -1
+    for line in lines:
+        pairs = _pairs(line)
+        names = tuple(name for name, _ in pairs)
+        place = record.index(names) if names in record else None
+        if held and (place <= last if place is not None else last == len(record) - 1):
+            yield from ("\t".join(values), *held[1:])
+            held, values = [], []
+        if place is not None:
+            values += [value for _, value in pairs]
+            held.append(CONTINUED)
+            last = place
+        elif held:
+            held.append(_as_text(line))
+        else:
+            yield _as_text(line)
+    if held:
+        yield from ("\t".join(values), *held[1:])
+
+
+def _as_text(line: str) -> str:
+    return "text " + line.replace("\t", " ").replace('"', "") if line.strip() else ""
 
 
 def _pairs(line: str) -> list[tuple[str, str]]:
@@ -46,7 +105,7 @@ def _named(name: str, value: str) -> tuple[str, str]:
     return (f"{name} {match[2]}", match[1]) if match else (name, value)
 
 
-def _values(line: str, names: tuple[str, ...]) -> str:
+def _values(line: str, names: Names) -> str:
     pairs = _pairs(line)
     found = tuple(name for name, _ in pairs)
     if found == names:
@@ -58,4 +117,4 @@ def _values(line: str, names: tuple[str, ...]) -> str:
         # Part of a line. It must have the wrong width, or its values would land in the wrong columns.
         width = len(known) or 1
         return "\t".join("0" * (width if width != len(names) else len(pairs) + (len(pairs) == width)))
-    return "text" if pairs else ""
+    return _as_text(line) if pairs else ""

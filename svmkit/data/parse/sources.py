@@ -3,8 +3,8 @@
 import glob
 import gzip
 import io
-import math
 import os
+import re
 import sys
 import zipfile
 import zlib
@@ -14,22 +14,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, TypeVar
 
-from charset_normalizer import from_bytes
+import webencodings
 
 from svmkit.data import limits
 from svmkit.errors import SvmkitError
+from svmkit.text import shown
 
 Sources = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 _P = TypeVar("_P", bound=PurePath)
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_TABLES = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".log", ".svm", ".libsvm", "", *_WORKBOOKS)
+_TABLES = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".log", ".svm", ".libsvm", ".arff", "", *_WORKBOOKS)
+_JSON = (".json", ".jsonl", ".ndjson")
+_ARRAYS = (".npy", ".npz", ".mat")
 _SOUNDS = (".wav", ".wave", ".flac", ".ogg", ".opus", ".aif", ".aiff", ".mp3")
 _BLOCK_BYTES = 2**22
 _DAMAGE = (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
-_NOT_DATA = ("readme", "license", "licence", "makefile")
-# Latin-1 takes the bytes that no other encoding does, such as a board's boot noise at the wrong baud rate.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "latin_1"]
+_NOT_DATA = ("readme", "license", "licence", "makefile", "metadata", "annotation")
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,28 @@ class Source:
     name: str  # for messages
     path: PurePath  # its stem or its folder may name a class
     marks: bytes = b""  # for audio, the .txt file of the same stem, which may hold Audacity's labels
+    encoding: str = "utf-8"
+
+    def decode(self, content: bytes) -> str:
+        """A byte-order mark overrules the encoding. Bytes that do not fit become U+FFFD: see `check_decoded`."""
+        return str(webencodings.decode(content, self.encoding, errors="replace")[0])
 
     @property
     def is_audio(self) -> bool:
         return _is_audio(self.path)
 
 
-def read_sources(sources: Sources) -> Iterator[tuple[Source, bytes]]:
+def read_sources(sources: Sources, encoding: str | None = None) -> Iterator[tuple[Source, bytes]]:
     """Each file, unpacked. A file that is given twice is read once."""
+    encoding = encoding or "utf-8"
+    if not encoding.isascii() or webencodings.lookup(encoding) is None:
+        raise SvmkitError(
+            f"--encoding {shown(encoding)} is not known: give a name such as cp1252, cp1251, shift_jis, gbk or utf-16"
+        )
+    return map(lambda file: (replace(file[0], encoding=encoding), file[1]), _each_file(sources))  # noqa: C417 (it holds no file)
+
+
+def _each_file(sources: Sources) -> Iterator[tuple[Source, bytes]]:
     arguments = [sources] if isinstance(sources, str | os.PathLike) else sources
     seen: set[Path] = set()
     marks = {_marks_of(Path(argument)) for argument in arguments if _is_audio(PurePath(argument))}
@@ -65,10 +80,13 @@ def read_sources(sources: Sources) -> Iterator[tuple[Source, bytes]]:
                     yield _file(path)
 
 
-def decode(content: bytes) -> str:
-    # Tables look like noise to a judge of prose, so no reading is thrown out as messy, and valid UTF-8 always wins.
-    readings = from_bytes(content, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    return str(min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset))
+def check_decoded(text: str, place: str) -> None:
+    """For a name or a cell that will be used."""
+    if "\ufffd" in text:
+        raise SvmkitError(
+            f"{place}: {shown(text)} has bytes that could not be decoded: "
+            "name the file's encoding, as in --encoding cp1252, or save it as UTF-8"
+        )
 
 
 @contextmanager
@@ -86,6 +104,8 @@ def reading(name: str) -> Iterator[None]:
 def expand(argument: str) -> list[Path]:
     """The files that a file, a folder or a pattern stands for."""
     exists = Path(argument).exists()
+    if (Path(argument).is_char_device() and argument != os.devnull) or re.fullmatch(r"(?i)COM\d+:?", argument):
+        raise SvmkitError(f"{argument} is a port, not a file: save its readings first, with svmkit record --port")
     matches = [argument] if exists else sorted(glob.glob(argument, recursive=True))  # noqa: PTH207
     if not argument or not matches:
         raise SvmkitError(f"cannot read {argument}: no such file or folder")
@@ -103,17 +123,21 @@ def expand(argument: str) -> list[Path]:
 
 
 def _data_files(paths: list[_P]) -> list[_P]:
-    """Of a folder's files, its audio or its tables, whichever it has more of. The others describe those."""
-    shown = [path for path in paths if not any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)]
-    sounds = [path for path in shown if _is_audio(path)]
+    """Of a folder's files, the kind that it has most of. The others describe those."""
+    visible = [path for path in paths if not any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)]
+    folders = {path.parent for path in visible}
+    visible = [path for path in visible if not (path.parent.name == "meta" and path.parent.parent in folders)]
+    sounds = [path for path in visible if _is_audio(path)]
     marks = set(map(_marks_of, sounds))
-    tables = [path for path in shown if _is_table(path) and path not in marks]
-    return sounds if len(sounds) > len(tables) else tables
+    tables, *others = (
+        [path for path in visible if _is_kind(path, kind) and path not in marks] for kind in (_TABLES, _JSON, _ARRAYS)
+    )
+    return max(tables, sounds, *others, key=len)
 
 
-def _is_table(path: PurePath) -> bool:
+def _is_kind(path: PurePath, suffixes: tuple[str, ...]) -> bool:
     name = PurePath(path.name.lower().removesuffix(".gz"))
-    return name.suffix in _TABLES and name.stem not in _NOT_DATA
+    return name.suffix in suffixes and name.stem not in _NOT_DATA
 
 
 def _is_audio(path: PurePath) -> bool:
@@ -127,7 +151,7 @@ def _marks_of(sound: _P) -> _P:
 def _check_count(name: str, count: int) -> None:
     if not count:
         raise SvmkitError(
-            f"{name} holds no tables or audio (.csv, .txt, .log, .xlsx, .wav and the like): name the files"
+            f"{name} holds no tables or audio (.csv, .txt, .xlsx, .json, .wav and the like): name the files"
         )
     if count > limits.MAX_FILES:
         raise SvmkitError(f"{name} holds {count:,} files, over the limit of {limits.MAX_FILES:,}: give fewer")

@@ -18,12 +18,13 @@ from svmkit.text import shown
 
 _PAIR = r"\d{1,18}:[^\s:,;]+"
 _PAIRS = re.compile(rf"(?:{_PAIR}(?:\s+|$))*+")
-_START = re.compile(r"\s*(?:([^\s:;]+)(?:\s+|$))?(?:qid:\d+\s*)?")
+_START = re.compile(r"\s*(?:([^\s:;]+)(?:;[\d.]+(?=\s+\d+:))?(?:\s+|$))?(?:qid:\d+\s*)?")
 
 
-def is_sparse(head: list[str]) -> bool:
-    if not any(":" in line for line in head):
-        return False
+def is_sparse(source: Source, head: list[str]) -> bool:
+    if not any(":" in line for line in head):  # rows that are all zeros leave only their labels
+        labels = [line.strip() for line in head if line.strip()]
+        return source.path.suffix in (".svm", ".libsvm") and bool(labels) and all(map(cells.is_number, labels))
     rests = [rest for line in head if (rest := _label_and_pairs(line)[1])]
     return 2 * sum(bool(_PAIRS.fullmatch(rest)) for rest in rests) > len(rests)
 
@@ -41,11 +42,12 @@ def read_sparse(source: Source, lines: Lines) -> Table:
         indices.extend(own_indices)
         values.extend(own_values)
         labels.append(label)
+        skipped["level of a label"] += line.lstrip().startswith(f"{label};")
         row_lines.append(number)
         counts.append(len(own_indices))
     columns = np.asarray(indices)
-    first_index = min(int(columns.min()), 1)
-    width = int(columns.max()) - first_index + 1
+    first_index = int(columns.min(initial=1))
+    width = int(columns.max(initial=first_index)) - first_index + 1
     limits.check_size(source.name, len(labels), width)
     numbers = np.zeros((len(labels), width + 1))
     numbers[np.repeat(np.arange(len(labels)), counts), columns - first_index] = values

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from svmkit.data import limits
-from svmkit.data.parse import names
-from svmkit.data.parse.sources import Source
+from svmkit.data.parse import cells, names
+from svmkit.data.parse.sources import Source, check_decoded
 from svmkit.errors import SvmkitError
-from svmkit.text import counted, listed, shown
+from svmkit.text import counted, listed, shown, tidy
 from svmkit.types import Array
 
 
@@ -45,6 +45,7 @@ class Part:
     source: Source
     lines: Array  # the line, from 1, that each row came from
     cell: Callable[[int, int], str]  # the text at a line and a column
+    rate: float | None = None  # samples a second, where the file states it
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,7 @@ class Table:
     parts: tuple[Part, ...]
     skipped: Counter[str] = field(default_factory=Counter)  # lines that are not rows, by kind
     first_index: int | None = None  # in LIBSVM's format, the first column's index; the label is then the last column
+    lines_apart: int = 2  # the most that two samples of one recording may be, as with a blank line after each
 
     @property
     def n_rows(self) -> int:
@@ -106,6 +108,14 @@ class Table:
     def place(self, row: int, column: int) -> str:
         return f"{self.parts[self.part_of_row[row]].source.name}, line {self.lines[row]}, {self.title(column)}"
 
+    def check_decoded(self, columns: Iterable[int]) -> None:
+        """Refuse a garbled name or cell in columns that will be used."""
+        for column in columns:
+            check_decoded(self.header[column] if self.header else "", f"{self.name}, column {column + 1}")
+            if garbled := [word for word in self.word_counts(column) if "\ufffd" in word]:
+                place, word = self.first_of(column, garbled)
+                check_decoded(word, place)
+
     def find(self, text: str, option: str) -> int:
         """The column that a user means by a name or a 1-based position."""
         column = names.position(text, self.header) if self.header else None
@@ -114,6 +124,7 @@ class Table:
         if column is None and text.isdecimal() and len(text) < 9 and 1 <= int(text) <= self.width:
             column = int(text) - 1
         if column is None:
+            self.check_decoded(range(self.width))
             choices = f"one of {listed(map(shown, self.header), 12)}, or " if self.header else ""
             raise SvmkitError(
                 f"{self.name} has no column {shown(text)}: give {option} {choices}a position from 1 to {self.width}"
@@ -130,6 +141,40 @@ class Table:
         return next((column + 1 for column in reversed(range(self.width)) if not self.is_blank(column)), 0)
 
 
+def typed_table(
+    source: Source, header: tuple[str, ...] | None, columns: Sequence[Array], lines: Array, rate: float | None = None
+) -> Table:
+    """From a format whose cells are numbers, text or None already."""
+    numbers, words = np.empty((len(lines), len(columns))), {}
+    for position, column in enumerate(columns):
+        if column.dtype.kind in "biuf":
+            with np.errstate(all="ignore"):
+                numbers[:, position] = column
+        else:
+            numbers[:, position] = [_typed_number(cell) for cell in column.tolist()]
+        if (odd := ~np.isfinite(numbers[:, position])).any():
+            texts, codes = np.unique(
+                np.array([_typed_text(cell) for cell in column[odd].tolist()], object), False, True
+            )
+            words[position] = Words(np.full(len(lines), -1, np.int32), texts.tolist())
+            words[position].codes[odd] = codes
+
+    def cell(line: int, column: int) -> str:
+        return _typed_text(columns[column][np.searchsorted(lines, line) :][:1].tolist()[0]).removesuffix(".0")
+
+    part = Part(source, lines, cell, rate if rate and 0 < rate < np.inf else None)
+    return Table(header and tuple(map(_typed_text, header)), numbers, words, (part,))
+
+
+def _typed_number(cell: object) -> float:
+    return float(cell) if isinstance(cell, float | bool) else cells.number(_typed_text(cell))
+
+
+def _typed_text(cell: object) -> str:
+    text = "" if cell is None else cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    return " ".join(tidy(text.encode(errors="replace").decode()).split())
+
+
 def join(tables: Sequence[Table]) -> Table:
     """The rows of several files, with columns matched by name where the files have names."""
     if len(tables) == 1:
@@ -144,6 +189,7 @@ def join(tables: Sequence[Table]) -> Table:
         tuple(table.parts[0] for table in tables),
         sum((table.skipped for table in tables), Counter()),
         leader.first_index,
+        max(table.lines_apart for table in tables),
     )
 
 
@@ -161,6 +207,8 @@ def _aligned(table: Table, leader: Table) -> Table:
         raise SvmkitError(
             f"{table.name} has {counted(table.used_width, 'column')} and {leader.name} has {leader.used_width}: "
             "give files with the same columns"
+            + ", or if one holds the other's labels, name it y or labels and give those two alone"
+            * (table.n_rows == leader.n_rows and 1 in (table.used_width, leader.used_width))
         )
     part = table.parts[0]
     return replace(
