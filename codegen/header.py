@@ -35,16 +35,33 @@ from svmkit.codegen.reference.fixed import FixedPlan
 from svmkit.codegen.reference.floating import EXP2_FLOAT, LOG2_E
 from svmkit.codegen.selftest import known_answers
 from svmkit.model import Model
+from svmkit.model.categories import Categories
 from svmkit.model.decision import MAX_LOG_ODDS, WINNER_LEAD
 from svmkit.model.description import DESCRIPTION
 from svmkit.model.values import store
 from svmkit.signals import events, fourier, spectrum
 from svmkit.signals.window import TOP_LEVEL
 from svmkit.targets import CHIPS, CORES
+from svmkit.text import listed
 from svmkit.types import Array
 
 _LARGEST_AVR = max(core.flash for core in CORES.values() if core.family == "avr")
 _MOST_LISTED = 32  # rows of a table in the banner
+_OWN_WORDS = (
+    "CLASS",
+    "DEFINE",
+    "FEATURE",
+    "IMPL",
+    "LABEL",
+    "N",
+    "OUTPUT",
+    "SCORE",
+    "SHARED",
+    "SHIFT",
+    "SVMKIT",
+    "VALUE",
+)
+_FACING_THE_USER = ("api.h.jinja", "banner.h.jinja", "categories.h.jinja")
 _MOST_DEFINED = 64  # a longer list of constants is packed into an enum, at the end of the header
 
 
@@ -73,9 +90,9 @@ def render(plan: Plan, name: str = "model") -> str:
     """The header, however well or badly it agrees with the model."""
     check_name(name)
     model, outline, sampling = plan.model, Outline.of(plan), WindowPlan.of(plan)
-    listed = [*prediction_tables(plan), *other_tables(plan), *window_tables(plan), *label_tables(model)]
-    tables = {entry.name: entry for entry in (*listed, *known_answers(plan))}
-    checked, stored = ([entry for entry in some if entry.size] for some in (listed, tables.values()))
+    every = [*prediction_tables(plan), *other_tables(plan), *window_tables(plan), *label_tables(model)]
+    tables = {entry.name: entry for entry in (*every, *known_answers(plan))}
+    checked, stored = ([entry for entry in some if entry.size] for some in (every, tables.values()))
     fits_avr = sum(entry.size for entry in stored) < _LARGEST_AVR
     counts = outline.fixed and model.window is not None and model.window.whole.all()
     constants = _constants(plan, sampling)
@@ -83,6 +100,9 @@ def render(plan: Plan, name: str = "model") -> str:
     return template.render(
         name=name,
         NAME=name.upper(),
+        row_calls=f"{name}_impl_row_" if model.categories else f"{name}_",
+        N_FEATURES=f"{name.upper()}{'_IMPL' if model.categories else ''}_N_FEATURES",
+        example_value=model.categories and _example_value(model.categories),
         version=__version__,
         plan=plan,
         model=model,
@@ -120,12 +140,36 @@ def _constants(plan: Plan, sampling: WindowPlan | None) -> dict[str, dict[str, i
         lists["AXIS"] = sampling.window.axes, count()
         if isinstance(plan, FixedPlan):
             lists["INPUT_SHIFT"] = sampling.window.axes, sampling.input_shifts
-    lists["FEATURE"] = model.features.names, count()
+    lists["FEATURE"] = model.input_names, count()
     if isinstance(plan, FixedPlan):
-        lists["SHIFT"] = model.features.names, plan.inputs.shifts
-    return {
+        lists["SHIFT"] = model.input_names, plan.inputs.shifts[_first_features(model)]
+    constants = {
         kind: dict(zip(macro_words(texts), values, strict=False)) for kind, (texts, values) in lists.items() if texts
     }
+    return constants | (_value_constants(model.categories) if model.categories else {})
+
+
+def _first_features(model: Model) -> Array:
+    return model.categories.firsts if model.categories else np.arange(model.n_features)
+
+
+def _value_constants(categories: Categories) -> dict[str, dict[str, int]]:
+    """NAME_<input>_<value>, in words that no other constant can have."""
+    constants, taken = dict[str, dict[str, int]](), set[str]()
+    for word, values in zip(macro_words(categories.names), categories.values, strict=True):
+        kind, codes = f"VALUE_{word}" if word.partition("_")[0] in _OWN_WORDS else word, {}
+        for code, value in enumerate(macro_words(values)):
+            while f"{kind}_{value}" in taken:
+                value += f"_{code}"
+            taken.add(f"{kind}_{value}")
+            codes[value] = code
+        constants |= {kind: codes} if codes else {}
+    return constants
+
+
+def _example_value(categories: Categories) -> tuple[str, str]:
+    kind, codes = next(iter(_value_constants(categories).items()))
+    return macro_words(categories.names)[int(categories.counts.astype(bool).argmax())], f"{kind}_{next(iter(codes))}"
 
 
 def _feature_columns(plan: Plan) -> dict[str, Sequence[object]]:
@@ -135,7 +179,13 @@ def _feature_columns(plan: Plan) -> dict[str, Sequence[object]]:
         inputs = plan.inputs
         ends = inputs.origin + inputs.step * np.array([inputs.low, inputs.high])
         columns |= {"Shift": inputs.shifts.tolist(), "Exact over" if plan.rescales else "Saturates at": _ranges(*ends)}
-    return dict(columns)
+    if (categories := plan.model.categories) is None:
+        return dict(columns)
+    inputs_only = {title: [column[first] for first in categories.firsts] for title, column in columns.items()}
+    for position, values in enumerate(categories.values):
+        for title, column in inputs_only.items() if values else ():
+            column[position] = {"Range in training": f"one of {listed(values)}", "Shift": "0"}.get(title, "")
+    return dict(inputs_only) | {"Feature": categories.names}
 
 
 def _axis_columns(sampling: WindowPlan, fixed: bool) -> dict[str, Sequence[object]]:
@@ -167,6 +217,15 @@ def _pinned_options(plan: Plan) -> str:
     return "".join(f" --input-shift {comment_text(value)}" for value in values)
 
 
+def _template(file: str) -> str:
+    """Where some inputs are categorical, the calls on rows of features are inner ones, behind those on inputs."""
+    source = (Path(__file__).parent / "templates" / file).read_text(encoding="utf-8")
+    if file not in _FACING_THE_USER:
+        source = re.sub(r"\bname_(?=predict|scores|in_range|probabilities)", "{{ row_calls }}", source)
+        source = source.replace("NAME_N_FEATURES", "{{ N_FEATURES }}")
+    return _with_prefixes(source)
+
+
 def _with_prefixes(source: str) -> str:
     """So that they read as C, templates say `name_` and `NAME_` for the API, and `impl_` and `IMPL_` for the rest."""
     source = re.sub(r"\b(name|NAME)_", r"{{ \1 }}_", source)
@@ -183,9 +242,8 @@ def _feature_code(context: jinja2.runtime.Context, source: str, feature: str) ->
 
 @cache
 def _environment() -> jinja2.Environment:
-    folder = Path(__file__).parent / "templates"
     environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(lambda file: _with_prefixes((folder / file).read_text(encoding="utf-8"))),
+        loader=jinja2.FunctionLoader(_template),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -24,6 +24,13 @@ def column_names(X: Any) -> tuple[str, ...] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
+def columns_of(X: Any) -> list[Array]:
+    """Of a data frame, or of rows that mix numbers and text. A flat list is one row."""
+    if names := column_names(X):
+        return [np.asarray(X[name], object) for name in names]
+    return list(np.atleast_2d(np.asarray(X.toarray() if hasattr(X, "toarray") else X, object)).T)
+
+
 def as_numbers(X: Any, what: str = "X") -> Array:
     """An array, data frame, sparse matrix or nested list, as float64."""
     try:

@@ -25,6 +25,9 @@ _FAR_TABLES = 1.002  # code grows a little with the tables that it has to reach 
 _ALARM_CYCLES = 160  # it is a few dozen instructions, with one short loop on an AVR
 _FLAGGING_CYCLES = 12  # for a push to mark its window as new, with two stores
 _CALLERS_STACK = 56  # for the frames of a stream's calls, above the model's own
+# A little above the most that was measured on any core of the kind: flash, stack, and cycles for each input, for each
+# categorical one, and for each value.
+_EXPANDING = {"avr": (500, 12, 100, 110, 48), "others": (220, 20, 26, 40, 16)}
 
 
 def cost(plan: Plan, cpu: Cpu | None = None) -> Cost:
@@ -96,6 +99,14 @@ def _piece(cpu: Cpu, parts: Parts, tables: int, arrays: int) -> _Piece:
     )
 
 
+def _expanding(outline: Outline, cpu: Cpu) -> _Piece:
+    """From categorical inputs to features: two short loops, which are the same in every header."""
+    flash, stack, for_an_input, for_a_code, for_a_value = _EXPANDING["avr" if CORES[cpu].family == "avr" else "others"]
+    n_values = outline.n_features - outline.n_inputs + outline.n_categorical
+    cycles = for_an_input * (outline.n_inputs + 2) + for_a_code * outline.n_categorical + for_a_value * n_values
+    return _Piece(0, flash * 0.82, flash, stack + 4 * outline.n_features, cycles)
+
+
 def _cost(outline: Outline, window: Window | None, cpu: Cpu, tables: int, pages: int) -> Cost:
     check_chip(cpu)
     core, paging = CORES[cpu], _measured(cpu)["page"]
@@ -105,6 +116,8 @@ def _cost(outline: Outline, window: Window | None, cpu: Cpu, tables: int, pages:
         extra = _piece(cpu, extra_parts(outline, window), extra_table_bytes(outline), values)
         # Firmware that learns has no use for `_predict`, so it pays for one or the other.
         own = _Piece(*(max(a, b) if outline.adapts else a + max(b, 0) for a, b in zip(own, extra, strict=True)))
+    if outline.n_inputs:
+        own = _Piece(*map(sum, zip(own, _expanding(outline, cpu), strict=True)))
     _, flash, most_flash, ram, cycles = own
     flash, most_flash, push = flash + pages * paging["flash"], most_flash + 2 * pages * paging["flash"], 0.0
     cycles += (

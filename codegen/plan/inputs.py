@@ -14,7 +14,7 @@ MAX_SHIFT = 90  # either way; it keeps every step clear of float's subnormal num
 def reading_types(model: Model) -> list[str]:
     """The small C types that hold every reading that training saw. Each gets calls of its own."""
     features = model.features
-    if model.window is not None or not features.whole.all():
+    if model.window is not None or model.categories is not None or not features.whole.all():
         return []
     kinds = np.iinfo(np.uint8), np.iinfo(np.int8), np.iinfo(np.uint16), np.iinfo(np.int16)
     return [kind.dtype.name for kind in kinds if kind.min <= features.low.min() and features.high.max() <= kind.max]
@@ -49,6 +49,7 @@ def choose_inputs(model: Model, centre: Array, span: Array, limit: int, input_sh
     whole_shifts = np.minimum(0, rounded(np.floor(np.log2(2**30 / largest))))
     if model.window is None:
         shifts = _pinned(model, np.where(model.features.whole, whole_shifts, fine), input_shift)
+        shifts = np.where(model.categories.indicators, 0, shifts) if model.categories else shifts
     else:
         shifts = model.window.feature_shifts  # the header works its features out in this format; pins are for samples
     return Inputs(shifts, fine, centres, limit, low, high, fills, model.task == "novelty", input_shift)

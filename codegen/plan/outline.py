@@ -42,6 +42,8 @@ class Outline:
     n_classes: int
     novelty: bool
     clips: bool
+    n_inputs: int = 0  # if some are categorical, and so fewer than the features
+    n_categorical: int = 0
     detects: bool = False
     alarm_span: int = 0  # the verdicts that its alarm remembers, if it has one
     adapts: bool = False
@@ -116,6 +118,8 @@ class Outline:
     def with_extras_of(self, model: Model, features: Features) -> "Outline":
         """With what the model has around its scores. `features` are those that the header will check rows against."""
         outline = replace(self, detects=model.detector is not None, adapts=model.adaptation is not None)
+        if (categories := model.categories) is not None:
+            outline = replace(outline, n_inputs=len(categories.names), n_categorical=int((categories.counts > 0).sum()))
         outline = replace(outline, alarm_span=model.alarm.among if model.alarm else 0)
         return outline if model.reject is None else outline.rejecting(features, windowed=model.window is not None)
 

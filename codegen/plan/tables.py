@@ -91,6 +91,7 @@ def table_slots(o: Outline) -> dict[str, Slot]:
     )
     listed = "The coefficients that are not 0, vector by vector."
     slots = {
+        "n_values": Slot(o.n_inputs, 1, "How many values each input has, or 0 for a reading."),
         "fine": Slot(d * o.fixed, 1, "Inside, a reading counts steps of 2^-fine."),
         "centre": Slot(d * (not o.direct), 4, f"Subtracted from each reading.{unit}"),
         "fill": Slot(d * o.fills, 4, f"What stands in for NaN: the training mean.{unit}"),
@@ -147,11 +148,13 @@ def most_table_bytes(o: Outline) -> int:
 def prediction_tables(plan: Plan) -> list[CTable]:
     outline = Outline.of(plan)
     values = _float_values(plan) if isinstance(plan, FloatPlan) else _fixed_values(plan, outline)
+    if plan.model.categories is not None:
+        values["n_values"] = plan.model.categories.counts.astype(np.uint8)
     if plan.kernel is not None:
         values |= _coefficient_values(plan.kernel.terms, outline)
     # The dot products rely on the types of the codes, so those are not narrowed.
     return [
-        (CTable if name in ("vector", "outlier", "mixing") else table)(name, slot.meaning, values[name])
+        (CTable if name in ("vector", "outlier", "mixing", "n_values") else table)(name, slot.meaning, values[name])
         for name, slot in table_slots(outline).items()
     ]
 

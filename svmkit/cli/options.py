@@ -105,6 +105,9 @@ class TrainingFiles(Files):
     weight: Weight = None
     group: Group = None
     keep: Keep = None
+    categorical: Annotated[
+        list[str] | None, value("COLUMN", "A feature that is one of a few kinds, not an amount. Repeat for more.")
+    ] = None
 
 
 @dataclass(frozen=True)

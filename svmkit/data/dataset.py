@@ -67,7 +67,7 @@ def rows_for(model: Model, X: Any, y: Any = None, weights: Any = None, groups: A
     if isinstance(X, Dataset):
         y, weights, groups = X.unless_given(y, weights, groups)
         X = X.X if X.windows is None else X.windows
-    X = X if column_names(X) else as_numbers(X)
+    X = X if column_names(X) or model.categories else as_numbers(X)
     rows = model.rows(X)
     if not len(rows):
         raise SvmkitError("there are no rows: check the data")
@@ -79,6 +79,6 @@ def rows_for(model: Model, X: Any, y: Any = None, weights: Any = None, groups: A
         model.task,
         weights=as_weights(weights, len(rows)),
         groups=one_per_row(groups, len(rows), "groups"),
-        windows=X if X.ndim == 3 else None,
+        windows=X if model.window and X.ndim == 3 else None,
         n_left_out=n_left_out,
     )

@@ -8,21 +8,37 @@ from svmkit.arrays import all_finite
 from svmkit.data.dataset import Dataset
 from svmkit.data.infer.roles import Roles
 from svmkit.data.parse.table import Table
-from svmkit.text import counted, listed
+from svmkit.model.categories import Categories
+from svmkit.text import counted, listed, shown
+from svmkit.types import Array
 
 
 def describe(
     data: Dataset, table: Table, roles: Roles, skipped: Counter[str], time_unit: str | None = None
 ) -> tuple[str, ...]:
-    size = f"{counted(len(data.X), 'row')} of {counted(data.X.shape[1], 'feature')}"
+    categories, X = data.layout.categories, data.X
+    size = f"{counted(len(X), 'row')} of {counted(len(categories.names) if categories else X.shape[1], 'feature')}"
     lines = [f"Read {size} from {table.name}."]
     if window := data.window:
         guess = f" (if the times are in {time_unit}; else give --rate)" if window.rate and time_unit else ""
         lines = [windows_line(data, table.name, guess)]
     if data.y is not None:
         lines.append(label_line(data, "the files' names" if roles.label is None else _label_title(table, roles.label)))
-    gaps = 0 if all_finite(data.X) else int(np.isnan(data.X).sum())
+    if categories is not None:
+        lines.append(_categories_line(categories, X))
+        X = X[:, ~categories.indicators]
+    gaps = 0 if all_finite(X) else int(np.isnan(X).sum())
     return *lines, *changes_line(table, roles, skipped, gaps)
+
+
+def _categories_line(categories: Categories, X: Array) -> str:
+    inputs = zip(categories.names, categories.values, strict=True)
+    kinds = listed(f"{shown(name)} ({listed((f'{value:.30}' for value in own), 5)})" for name, own in inputs if own)
+    unseen = int(np.isnan(X[:, categories.firsts[categories.counts > 0]]).any(axis=1).sum())
+    about_unseen = f"; {counted(unseen, 'row')} with a value that training never saw will be out of range" * bool(
+        unseen
+    )
+    return f"Categorical: {kinds}{about_unseen}."
 
 
 def changes_line(table: Table, roles: Roles, skipped: Counter[str], gaps: int = 0) -> tuple[str, ...]:

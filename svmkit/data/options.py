@@ -13,6 +13,7 @@ class ReadOptions:
     label: str | None = None  # a column; or `file`, `folder` or `prefix`, for classes that are named by the files
     ignore: Sequence[str] | None = None
     keep: Sequence[str] | None = None  # features, even if they look like row ids or timestamps
+    categorical: Sequence[str] | None = None  # features that hold one of a few values, even if those are numbers
     sheet: str | None = None
     missing: Sequence[str] | None = None  # more markers for an empty cell
     encoding: str | None = None  # of text with no byte-order mark; UTF-8 by default
@@ -36,6 +37,6 @@ class ReadOptions:
         )
 
     def __post_init__(self) -> None:
-        for name in ("ignore", "keep", "missing", "features", "events"):
+        for name in ("ignore", "keep", "categorical", "missing", "features", "events"):
             if isinstance(value := getattr(self, name), str):  # or it would be taken letter by letter
                 object.__setattr__(self, name, [value])

@@ -10,6 +10,7 @@ import numpy as np
 
 from svmkit.arrays import all_finite
 from svmkit.data.dataset import Dataset
+from svmkit.data.infer.categorical import categories_of, check_not_the_label, features_of
 from svmkit.data.infer.clock import Clock
 from svmkit.data.infer.columns import numbers_of
 from svmkit.data.infer.labels import Labels, column_labels, file_labels, infer_task, labelled_with
@@ -164,6 +165,8 @@ def _training_rows(files: Files, options: ReadOptions) -> tuple[Dataset, Table, 
     roles = training_roles(table, options)
     label = None if roles.label in roles.aside else roles.label
     task = options.task or ("classify" if label is None else infer_task(table, label, markers))
+    names = feature_names_of(table, roles.features)
+    categories = categories_of(table, roles.features, names, roles.categorical, markers)
     layout = Layout(
         named=table.header is not None,
         label_name=table.header[roles.label] or None if table.header and roles.label is not None else None,
@@ -171,9 +174,10 @@ def _training_rows(files: Files, options: ReadOptions) -> tuple[Dataset, Table, 
         feature_positions=tuple(column + 1 for column in roles.features),
         n_columns=max(table.used_width, (roles.label or 0) + 1),
         missing=markers,
+        categories=categories,
     )
-    X = numbers_of(table, roles.features, markers)
-    data = Dataset(X, None, feature_names_of(table, roles.features), task, layout)
+    X = features_of(table, roles.features, markers, categories)
+    data = Dataset(X, None, categories.feature_names if categories else names, task, layout)
     labelled = np.ones(table.n_rows, bool)
     if label is not None or roles.by_file:
         labels = None
@@ -182,6 +186,9 @@ def _training_rows(files: Files, options: ReadOptions) -> tuple[Dataset, Table, 
         elif task != "regress":
             labels = column_labels(table, label, markers)
         data, labelled = _with_labels(data, table, label, labels, markers)
+        for column, named in roles.categorical.items():
+            if labels is not None and not named:
+                check_not_the_label(table, column, markers, labels.codes)
     return data, table, roles, labelled
 
 
@@ -192,7 +199,9 @@ def _matching_rows(
     table = read_table(files, options, markers, sparse_indices(schema.inputs))
     table, options = unfolded(table, replace(options, window=None, axes=None), schema.window)
     roles = schema_roles(table, schema, options, need_label is not False)
-    data = Dataset(numbers_of(table, roles.features, markers), None, schema.inputs, schema.task, schema.layout)
+    categories = schema.layout.categories
+    X = features_of(table, roles.features, markers, categories)
+    data = Dataset(X, None, categories.feature_names if categories else schema.inputs, schema.task, schema.layout)
     labelled = np.ones(table.n_rows, bool)
     if need_label is not False:
         known = [*schema.class_names, *([schema.positive] if schema.positive else [])]

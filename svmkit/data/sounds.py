@@ -123,7 +123,13 @@ def _rate_and_axes(sounds: list[Sound], options: ReadOptions) -> tuple[float, tu
 
 
 def _sounds(files: Iterable[tuple[Source, bytes]], options: ReadOptions) -> list[Sound]:
-    columns = options.ignore or options.weight or options.group or options.label not in (None, *FILE_LABELS)
+    columns = (
+        options.categorical
+        or options.ignore
+        or options.weight
+        or options.group
+        or options.label not in (None, *FILE_LABELS)
+    )
     if columns or set(options.keep or ()) - {"channels"}:
         raise SvmkitError("audio has no columns: it takes only --label file, folder or prefix, and --keep channels")
     sounds, total = [], 0

@@ -1,11 +1,13 @@
 """A header's functions: what each takes and gives. Rigs, packages and the serial link learn it from here alone."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from svmkit.model import Model
+from svmkit.model.categories import Categories
 from svmkit.signals.window import Window
 from svmkit.types import Array
 
@@ -34,6 +36,7 @@ class Call:
     gives: str
     n_outputs: int = 0
     stream: Stream | None = None
+    categories: Categories | None = None  # it is given rows of features, and passes on their inputs
 
     @property
     def n_held(self) -> int:
@@ -49,6 +52,7 @@ class Call:
         return "float" if self.gives == "float" else "int32_t"
 
     def encode(self, rows: Array) -> Array:
+        rows = rows if self.categories is None else self.categories.collapse(np.asarray(rows))
         with np.errstate(over="ignore"):
             return np.ascontiguousarray(rows, WIRE_TYPES[self.takes]).reshape(len(rows), self.n_inputs)
 
@@ -71,8 +75,9 @@ class Calls:
 
     @classmethod
     def of(cls, model: Model, name: str = "model") -> "Calls":
-        size, regress = model.n_features, model.task == "regress"
-        predict = predict_input = Call(f"{name}_predict", "float", size, "float" if regress else "int")
+        size, regress = len(model.input_names), model.task == "regress"
+        on_rows = partial(Call, categories=model.categories)
+        predict = predict_input = on_rows(f"{name}_predict", "float", size, "float" if regress else "int")
         if model.window is not None:
             stream = Stream(name, len(model.window.axes), model.window.hop)
             n_inputs = model.window.length * stream.n_axes
@@ -80,12 +85,12 @@ class Calls:
         return cls(
             predict_input,
             predict,
-            Call(f"{name}_scores", "float", size, "float", model.n_scores),
-            Call(f"{name}_in_range", "float", size, "int"),
-            Call(f"{name}_quantize", "float", size, "int32_t", size),
-            Call(f"{name}_predict_fixed", "int32_t", size, "int32_t" if regress else "int"),
-            Call(f"{name}_scores_fixed", "int32_t", size, "int32_t", model.n_scores),
-            Call(f"{name}_in_range_fixed", "int32_t", size, "int"),
+            on_rows(f"{name}_scores", "float", size, "float", model.n_scores),
+            on_rows(f"{name}_in_range", "float", size, "int"),
+            on_rows(f"{name}_quantize", "float", size, "int32_t", size),
+            on_rows(f"{name}_predict_fixed", "int32_t", size, "int32_t" if regress else "int"),
+            on_rows(f"{name}_scores_fixed", "int32_t", size, "int32_t", model.n_scores),
+            on_rows(f"{name}_in_range_fixed", "int32_t", size, "int"),
             Call(f"{name}_self_test", "float", 0, "int"),
         )
 

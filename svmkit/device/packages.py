@@ -114,7 +114,10 @@ def _example(model: Model) -> list[tuple[float, str]]:
     else:
         names, known, default = model.features.names, model.check_rows, (model.features.low + model.features.high) / 2
     first = default if known is None or not len(known) else known.reshape(-1, len(names))[0]
-    return list(zip(np.where(np.isfinite(first), first, default), names, strict=True))
+    first = np.where(np.isfinite(first), first, default)
+    if model.categories is not None:
+        names, first = model.categories.names, model.categories.collapse(first[None])[0]
+    return list(zip(first, names, strict=True))
 
 
 def _write_zip(path: Path, name: str, files: dict[str, str]) -> None:

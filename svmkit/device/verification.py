@@ -276,6 +276,8 @@ def _checked(model: Model, X: Any, y: Any) -> tuple[Array, Array, Array | None]:
     data = rows_for(model, _some_windows(model, X) if isinstance(X, Takes) else X, y)
     if model.window is not None and data.windows is None:
         raise SvmkitError(f"the model takes raw windows x samples x axes, but the data has shape {data.X.shape}")
+    if model.categories is not None:  # a made-up row may lie between two values, which firmware cannot pass in
+        data = replace(data, X=model.categories.expand(model.categories.collapse(data.X)))
     return data.X if data.windows is None else data.windows, data.X, data.y
 
 

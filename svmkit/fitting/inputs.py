@@ -1,19 +1,22 @@
 """A Python caller's arrays as the `Dataset` that a file would have given."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from svmkit.arrays import as_numbers, as_weights, column_names, one_per_row
+from svmkit.arrays import as_numbers, as_weights, column_names, columns_of, one_per_row
 from svmkit.data.dataset import Dataset
+from svmkit.data.infer.categorical import looks_categorical
 from svmkit.data.infer.labels import are_class_codes
 from svmkit.data.options import ReadOptions
 from svmkit.data.takes import NO_EVENTS, Take, Takes, event_names, with_events
 from svmkit.errors import SvmkitError
 from svmkit.fitting.options import Options
 from svmkit.fitting.problem import distinct_labels, too_many_classes
+from svmkit.model.categories import Categories, distinct_values, value_text
 from svmkit.model.features import default_names
 from svmkit.model.labels import LabelIndex
 from svmkit.model.schema import Layout
@@ -57,6 +60,9 @@ def as_dataset(
 
 
 def _unlabelled(X: Any, names: tuple[str, ...] | None) -> Dataset:
+    if (categories := _categories_of(X, names)) is not None:
+        layout = Layout(named=True, categories=categories)
+        return Dataset(categories.encode(columns_of(X)), None, categories.feature_names, "novelty", layout)
     X = np.ascontiguousarray(as_numbers(X))
     if X.ndim not in (2, 3) or not X.shape[-1]:
         raise SvmkitError(f"X must be rows x features, but has shape {X.shape}: for one feature, use X.reshape(-1, 1)")
@@ -65,6 +71,20 @@ def _unlabelled(X: Any, names: tuple[str, ...] | None) -> Dataset:
     if names is not None and len(names) != X.shape[-1]:
         raise SvmkitError(f"X has {X.shape[-1]} features, but there are {len(names)} names")
     return Dataset(X, None, names or default_names(X.shape[-1]), "novelty", Layout(names is not None or X.ndim == 3))
+
+
+def _categories_of(X: Any, names: tuple[str, ...] | None) -> Categories | None:
+    """A data frame's columns of the category type, and those of text with few values."""
+    own = column_names(X)
+    if not own or not names or len(names) != len(own) or len(set(own)) < len(own) or not len(X):
+        return None
+    values = []
+    for name in own:
+        categorical = str(X[name].dtype).lower().startswith(("categor", "enum"))
+        if not categorical and (cells := np.asarray(X[name])).dtype.kind in "OUT":
+            categorical = looks_categorical(Counter(map(value_text, cells)))
+        values.append(distinct_values(name, np.asarray(X[name], object)) if categorical else ())
+    return Categories(names, tuple(values)) if any(values) else None
 
 
 def _infer_task(y: Array, options: Options) -> Task:

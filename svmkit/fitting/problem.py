@@ -36,6 +36,7 @@ class Problem:
     class_weights: Array | None = None  # the user's own, per class
     positive: Any = None  # the label that means the first class, where every other label means the second
     wild: tuple[Wild, ...] = ()  # the values that were set aside
+    indicators: Array | None = None  # per feature: whether it stands for a category's value
 
     @property
     def n_classes(self) -> int:
@@ -79,6 +80,10 @@ def make_problem(data: Dataset, options: Options) -> Problem:
         )
     weights, everything = np.ones(len(X)) if data.weights is None else data.weights, np.arange(len(X))
     problem = Problem(task, data.feature_names, X, 0 * everything, weights, data.groups, everything, np.array([]))
+    if (categories := data.layout.categories) is not None:
+        if options.adapt or options.alarm not in (None, "none"):
+            raise SvmkitError("--adapt and --alarm take readings only: leave out the categorical columns with --ignore")
+        problem = replace(problem, indicators=categories.indicators)
     if task == "regress":
         problem = replace(problem, y=as_numbers(y, "the target"))
         if not all_finite(problem.y):
@@ -204,7 +209,7 @@ def _tamed(problem: Problem) -> Problem:
 
 
 def _without_outliers(problem: Problem, raw: Array, sigma: float) -> Problem:
-    deviations = fit_transform(problem.X, "standard", weights=problem.weights).apply(raw)
+    deviations = fit_transform(problem.X, "standard", weights=problem.weights, indicators=problem.indicators).apply(raw)
     kept = np.flatnonzero((np.abs(deviations) <= sigma).all(axis=1))
     if not len(kept):
         raise SvmkitError(f"--drop-outliers {sigma:g} would drop every row: use a larger value, such as 4")

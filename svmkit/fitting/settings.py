@@ -44,7 +44,13 @@ class Setting:
 
     def fit_transform(self, problem: Problem, options: Options) -> Transform:
         return fit_transform(
-            problem.X, self.scale, weights=problem.weights, clip=options.clip, pca=options.pca, whiten=options.whiten
+            problem.X,
+            self.scale,
+            weights=problem.weights,
+            clip=options.clip,
+            pca=options.pca,
+            whiten=options.whiten,
+            indicators=problem.indicators,
         )
 
     def make_kernel(self, Z: Array, weights: Array, options: Options) -> Kernel:

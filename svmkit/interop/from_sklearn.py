@@ -30,6 +30,7 @@ with needs_extra("sklearn", "importing an estimator"):
     from sklearn.utils.validation import check_is_fitted
 
     from svmkit.interop.calibrated import with_sigmoids
+    from svmkit.interop.one_hot import ENCODERS, Encoding
     from svmkit.interop.preprocessing import METHODS, fold, training_bounds
     from svmkit.interop.sklearn_hooks import calibrated_parts, fitted_calibration, fitted_gamma
 
@@ -55,6 +56,10 @@ def from_sklearn(fitted: Any, X: Any = None) -> Model:
         inner, sigmoids = calibrated_parts(last)
         inner_steps, last = _unwrap(inner)
         steps += inner_steps
+    encoding = None
+    if steps and isinstance(steps[0], ENCODERS):
+        encoding = Encoding.of(steps[0], lambda step: [own for _, own in _flatten("", step)])
+        steps[0] = encoding.scaler
     if isinstance(last, OneVsRestClassifier):
         steps, model = _one_vs_rest(steps, last)
     elif isinstance(last, _LINEAR):
@@ -63,12 +68,15 @@ def from_sklearn(fitted: Any, X: Any = None) -> Model:
         model = with_zero_losing(_convert(steps, last))
     if sigmoids is not None:
         model = with_sigmoids(model, sigmoids, last)
-    if (names := getattr(steps[0] if steps else last, "feature_names_in_", None)) is not None:
+    if encoding is not None:
+        model = encoding.in_input_order(model)
+    elif (names := getattr(steps[0] if steps else last, "feature_names_in_", None)) is not None:
         model = replace(model, features=blank_features(model.n_features, names), layout=Layout(named=True))
     if X is not None:
         model = with_measured_ranges(model, X)
     else:
-        model = with_estimated_ranges(model, training_bounds(steps), vectors_are_rows=model.source_rows is not None)
+        bounds = training_bounds(steps) if encoding is None else encoding.bounds
+        model = with_estimated_ranges(model, bounds, vectors_are_rows=model.source_rows is not None)
     try:
         check_model(model)
     except ValueError as error:
@@ -79,8 +87,8 @@ def from_sklearn(fitted: Any, X: Any = None) -> Model:
 def _unwrap(fitted: Any) -> tuple[list[Any], Any]:
     """The preprocessing steps in order, and the estimator after them."""
     *steps, (last_name, last) = _flatten("", fitted) or [("", fitted)]
-    for name, step in steps:
-        if type(step) not in METHODS:
+    for place, (name, step) in enumerate(steps):
+        if type(step) not in (*METHODS, *ENCODERS * (place == 0)):
             raise _refusal(name, step, "before the SVM", METHODS)
     if not isinstance(last, (*_FORMULATIONS, *_LINEAR, OneVsRestClassifier, CalibratedClassifierCV)):
         raise _refusal(last_name, last, "as the model", [*_FORMULATIONS, *_LINEAR])

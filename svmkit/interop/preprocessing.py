@@ -22,6 +22,8 @@ _DEVIATIONS = 4.0  # how far from their centre the training rows are taken to re
 
 
 def fold(steps: list[Any], n_features: int) -> Transform:
+    if others := [type(step).__name__ for step in steps if type(step) not in METHODS]:
+        raise SvmkitError(f"cannot import {others[0]} here: make it the first step of the outermost pipeline")
     zeros = np.zeros(n_features)
     transform = Transform(METHODS[type(steps[0])] if steps else "none", zeros, zeros, np.ones(n_features))
     for step in steps:

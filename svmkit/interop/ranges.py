@@ -54,4 +54,8 @@ def blank_features(count: int, names: Iterable[str] | None = None) -> Features:
 def _with_rows(model: Model, features: Features, rows: Array) -> Model:
     chosen = np.linspace(0, len(rows) - 1, min(len(rows), _CHECK_ROWS)).astype(np.intp)
     transform = replace(model.transform, mean=rows.mean(axis=0))
+    if model.categories is not None and np.any(features.low != -UNKNOWN_REACH):
+        marks = model.categories.indicators
+        low, high = np.where(marks, 0.0, features.low), np.where(marks, 1.0, features.high)
+        features = replace(features, low=low, high=high, whole=features.whole | marks)
     return replace(model, features=features, transform=transform, check_rows=rows[chosen])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmkit.arrays import all_finite, as_numbers, column_names, in_blocks
+from svmkit.arrays import all_finite, as_numbers, column_names, columns_of, in_blocks
 from svmkit.errors import SvmkitError
 from svmkit.files import MODEL_MAGIC, write_file
 from svmkit.kernel import Centred
@@ -130,10 +130,16 @@ class Model(Parts):
     def rows(self, X: Any) -> Array:
         """`X` as float64 rows of this model's features. Columns with names are matched, and raw windows are reduced."""
         names = column_names(X)
-        if names is not None and self.layout.named and names != self.features.names:
-            if absent := [name for name in self.features.names if name not in names]:
+        if names is not None and self.layout.named and names not in (self.features.names, self.input_names):
+            if absent := [name for name in self.input_names if name not in names]:
                 raise SvmkitError(f"the data has no column {absent[0]!r}, which the model needs")
-            X = X[list(self.features.names)]
+            X = X[list(self.input_names)]
+        if self.categories is not None and not (isinstance(X, np.ndarray) and X.shape[-1:] == (self.n_features,)):
+            columns = columns_of(X)
+            if len(columns) == len(self.input_names):
+                return self.categories.encode(columns)
+            if len(columns) != self.n_features:
+                raise SvmkitError(f"the model takes rows of {len(self.input_names)} inputs, but X has {len(columns)}")
         values = as_numbers(X)
         if values.ndim == 3 and self.window is not None:
             return self.window.extract(values)

@@ -72,7 +72,10 @@ def check_model(model: Parts) -> None:
     require("alarm", model.alarm is None or (model.task == "novelty" and model.alarm.is_sound))
     require("adaptation", model.adaptation is None or (model.task == "novelty" and model.adaptation.is_sound(d)))
     require("reject", model.reject is None or (model.rule == "argmax" and k > 2 and 0 < model.reject < 1))
-    layout, n_inputs = model.layout, d if model.window is None else len(model.window.axes)
+    if (categories := model.categories) is not None:
+        require("categories", categories.is_sound, not (model.window or model.alarm or model.adaptation))
+        require("categories", categories.feature_names == features.names)
+    layout, n_inputs = model.layout, len(model.input_names) if model.window is None else len(model.window.axes)
     positions = [*layout.feature_positions, *([] if layout.label_position is None else [layout.label_position])]
     require("layout", len(layout.feature_positions) in (0, n_inputs), len(set(positions)) == len(positions))
     require("layout", all(1 <= position <= layout.n_columns for position in positions))

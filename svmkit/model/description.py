@@ -9,6 +9,7 @@ from typing import Any, get_args
 from svmkit.alphas import Alphas
 from svmkit.kernel import Kernel
 from svmkit.model.adaptation import Adaptation, Usual
+from svmkit.model.categories import Categories
 from svmkit.model.consistency import FORMULATIONS
 from svmkit.model.decision import Calibration
 from svmkit.model.features import Features
@@ -42,7 +43,8 @@ _RECORD = Part(
 _LAYOUT = Part(
     Layout,
     {"named": bool, "label_name?": str, "label_position?": int}
-    | {"feature_positions": [int], "n_columns": int, "missing": [str]},
+    | {"feature_positions": [int], "n_columns": int, "missing": [str]}
+    | {"categories?": Part(Categories, {"names": [str], "values": [[str]]})},
 )
 _SPECTRUM = Part(
     Spectrum,

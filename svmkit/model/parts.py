@@ -6,6 +6,7 @@ from typing import Literal
 from svmkit.alphas import Alphas
 from svmkit.kernel import Kernel
 from svmkit.model.adaptation import Adaptation
+from svmkit.model.categories import Categories
 from svmkit.model.decision import Calibration
 from svmkit.model.features import Features
 from svmkit.model.schema import Layout
@@ -67,6 +68,15 @@ class Parts:
     @property
     def n_features(self) -> int:
         return len(self.features.names)
+
+    @property
+    def categories(self) -> Categories | None:
+        return self.layout.categories
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        """What a caller gives in one row, where a categorical input stands for several features."""
+        return self.features.names if self.categories is None else self.categories.names
 
     @property
     def n_vectors(self) -> int:

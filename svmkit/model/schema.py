@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svmkit.model.categories import Categories
 from svmkit.model.labels import LabelIndex
 from svmkit.signals.window import Window
 from svmkit.types import Array, Task
@@ -19,6 +20,7 @@ class Layout:
     feature_positions: tuple[int, ...] = ()
     n_columns: int = 0
     missing: tuple[str, ...] = ()  # the user's own markers for an empty cell
+    categories: Categories | None = None  # set if any input is categorical
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,8 @@ class Schema:
     @property
     def inputs(self) -> tuple[str, ...]:
         """The readings in one line of a file."""
+        if self.layout.categories is not None:
+            return self.layout.categories.names
         return self.feature_names if self.window is None else self.window.axes
 
     @property

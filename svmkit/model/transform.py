@@ -60,8 +60,12 @@ def fit_transform(
     clip: float | None = None,
     pca: int | None = None,
     whiten: bool = False,
+    indicators: Array | None = None,
 ) -> Transform:
-    """Fit to training rows. A row of weight 2 counts as that row twice."""
+    """Fit to training rows. A row of weight 2 counts as that row twice.
+
+    `indicators` marks the features that stand for a category's values. Scaling would let a rare one outweigh the rest.
+    """
     weights = np.ones(len(X)) if weights is None else weights
     share = weights / weights.sum()
     if not all_finite(X):
@@ -82,6 +86,8 @@ def fit_transform(
         factor = _reciprocal(np.where(upper > lower, (upper - lower) / 1.349, deviation), 1.0)
     else:
         offset, factor = np.zeros(X.shape[1]), np.ones(X.shape[1])
+    if indicators is not None:
+        factor, deviation = np.where(indicators, 1.0, factor), np.where(indicators, 1 / min(clip or 1, 1), deviation)
     transform = Transform(method, mean, offset, factor)
     if clip is not None:
         transform = replace(transform, clip_low=mean - clip * deviation, clip_high=mean + clip * deviation)

@@ -134,16 +134,17 @@ def _vector_part(model: Model, index: int, alpha: float, kernel: float) -> Vecto
 
 def _feature_effects(one_score: Model, x: Array, top: int) -> list[FeatureEffect]:
     mean, score = one_score.transform.mean, one_score.plain_scores(x[None])[0, 0]
-    effects = np.zeros(len(x))
+    categories = one_score.categories
+    owners = categories.owners if categories else np.arange(len(x))
+    # A categorical input moves to its mean as a whole, and goes by the name of its value.
+    shown = np.lexsort([-np.nan_to_num(x), owners])[categories.firsts] if categories else owners
+    effects = np.zeros(len(shown))
     step = _BLOCK_VALUES // len(x) + 1
-    for start in range(0, len(x), step):
-        changed = np.arange(start, min(start + step, len(x)))
-        rows = np.tile(x, (len(changed), 1))
-        rows[np.arange(len(changed)), changed] = mean[changed]
-        effects[changed] = score - one_score.plain_scores(rows)[:, 0]
+    for start in range(0, len(shown), step):
+        changed = np.arange(start, min(start + step, len(shown)))
+        effects[changed] = score - one_score.plain_scores(np.where(owners == changed[:, None], mean, x))[:, 0]
+    order = np.argsort(-np.abs(effects), kind="stable")[:top]
     return [
-        FeatureEffect(
-            one_score.features.names[i], None if np.isnan(x[i]) else float(x[i]), float(mean[i]), float(effects[i])
-        )
-        for i in np.argsort(-np.abs(effects), kind="stable")[:top]
+        FeatureEffect(one_score.features.names[i], None if np.isnan(x[i]) else float(x[i]), float(mean[i]), effect)
+        for i, effect in zip(shown[order], effects[order].tolist(), strict=True)
     ]

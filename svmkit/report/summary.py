@@ -50,6 +50,7 @@ def summarise(model: Model) -> dict[str, Any]:
         "mhz": model.mhz,
         **asdict(model.record),
         "iterations": sum(model.record.iterations),
+        "categories": model.categories and asdict(model.categories),
         "features": [dict(zip(keys, row, strict=True)) for row in zip(features.names, *columns, strict=True)],
     }
 
@@ -86,7 +87,8 @@ def facts(model: Model) -> list[tuple[str, str]]:
             and f"for {model.reject:.2%} of known {'events' if model.detector else 'rows'}, and for any out of range"
         ],
         "inputs": [
-            counted(model.n_features, "feature"),
+            counted(len(model.input_names), "feature"),
+            model.categories and f"{(model.categories.counts > 0).sum()} categorical",
             transform.clip_low is not None and "clipped",
             f"scale {transform.method}",
             transform.projection is not None and f"projected to {transform.n_outputs}",

@@ -65,7 +65,7 @@ def test_the_label_and_the_task_are_inferred(columns, label, task, table):
         ({"p": CODES, "a": A, "q": CODES}, "give --label p or --label q"),
         ({"a": A, "p": WORDS, "q": WORDS}, "give --label p or --label q"),
         ({"a": A, "b": B}, "--label b"),
-        ({"a": A, "place": WORDS, "label": CODES}, "column 'place' holds text such as 'on'.*--ignore place"),
+        ({"a": A, "place": [f"w{i}" for i in range(40)], "label": CODES}, "text such as 'w0'.*--ignore place"),
         ({"a": A, "target": np.arange(40) % 29 + 1}, "--task classify or --task regress"),
         ({"a": A, "target": np.arange(40) % 5 * 25}, "--task classify or --task regress"),
         ({"a": A, "target": [*B[:-1], "high"]}, "line 41, column 'target': 'high' is not a number"),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from svmkit.data.infer.categorical import looks_categorical, value_counts
 from svmkit.data.infer.columns import (
     Kind,
     holds_readings,
@@ -33,6 +34,7 @@ class Roles:
     weight: int | None = None
     group: int | None = None
     aside: dict[int, str] = field(default_factory=dict)  # why each column that was left out unasked was left out
+    categorical: dict[int, bool] = field(default_factory=dict)  # such features, and whether the user named each
 
 
 def training_roles(table: Table, options: ReadOptions) -> Roles:
@@ -41,6 +43,7 @@ def training_roles(table: Table, options: ReadOptions) -> Roles:
     by_file = _names_files(table, options.label)
     label = None if by_file else _find(table, options.label, "--label")
     ignored = _find_all(table, options.ignore, "--ignore")
+    named = _find_all(table, options.categorical, "--categorical")
     if label is not None and label in {*ignored, weight, group}:
         raise SvmkitError(f"{table.title(label)} is the label, so it cannot be ignored, a weight or a group as well")
     if table.first_index is not None and label is None:
@@ -50,25 +53,26 @@ def training_roles(table: Table, options: ReadOptions) -> Roles:
     kinds = {column: kind for column, kind in kinds.items() if not table.is_blank(column)}
     wants_label = options.task != "novelty" or options.label is not None or options.normal is not None
     if label is None and not by_file:
-        label = _named_label(table, kinds, wants_label)
-    kept = {label, *_find_all(table, options.keep, "--keep")}
+        label = _named_label(table, {c: kind for c, kind in kinds.items() if c not in named}, wants_label)
+    kept = {label, *named, *_find_all(table, options.keep, "--keep")}
     aside = {} if table.first_index is not None else _set_aside(table, kinds, kept, options)
     free = {column: kind for column, kind in kinds.items() if column not in aside}
     if label is None and not by_file and wants_label:
-        label = _likely_label(table, free, options)
+        label = _likely_label(table, {c: kind for c, kind in free.items() if c not in named} or free, options)
         by_file = label is None
     features = [column for column in free if column != label]
     if not features:  # in a calibration table, a column that counts up is the one feature
         features = [column for column, why in aside.items() if kinds[column] == "numbers" and why != "empty"][-1:]
         features = [column for column in features if not (table.header and names.is_id(table.header[column]))]
         aside = {column: why for column, why in aside.items() if column not in features}
-    _check_features(table, features, kinds)
+    categorical = _categorical(table, features, kinds, named, options, labelled=label is not None or by_file)
+    _check_features(table, features, kinds | dict.fromkeys(categorical, "numbers"))
     table.check_decoded([*features, *([label] if label is not None and wants_label else [])])
     if table.first_index is None and len(features) > 1:
         _check_for_clocks(table, [column for column in features if column not in kept])
     if label is not None and not wants_label:
         aside[label] = "label"
-    return Roles(features, label, by_file, weight, group, aside)
+    return Roles(features, label, by_file, weight, group, aside, categorical)
 
 
 def schema_roles(table: Table, schema: Schema, options: ReadOptions, need_label: bool) -> Roles:
@@ -159,6 +163,18 @@ def _set_aside(table: Table, kinds: dict[int, Kind], kept: set[int | None], opti
         elif is_timestamp(table, column, recording=recording) and not _may_be_target(table, column, options):
             aside[column] = "timestamp"
     return aside
+
+
+def _categorical(
+    table: Table, features: list[int], kinds: dict[int, Kind], named: list[int], options: ReadOptions, *, labelled: bool
+) -> dict[int, bool]:
+    """With no label in sight, a column of text may be the label, so it is a feature only when it is named."""
+    tabular = options.window is None and options.events is None and table.first_index is None
+    if named and not (tabular and set(named) <= set(features)):
+        raise SvmkitError("--categorical is for a table's features: not for its label, a recording or a sparse file")
+    texts = [column for column in features if kinds[column] == "text" and tabular and labelled]
+    few = [column for column in texts if looks_categorical(value_counts(table, column, options.missing or ()))]
+    return {column: False for column in few if not holds_readings(table, column)} | dict.fromkeys(named, True)
 
 
 def _may_be_target(table: Table, column: int, options: ReadOptions) -> bool:
@@ -256,8 +272,8 @@ def _check_features(table: Table, features: Sequence[int], kinds: dict[int, Kind
         place, word = table.first_of(texts[0], filter(None, table.word_counts(texts[0])))
         ignores = " ".join(f"--ignore {table.option(column)}" for column in texts[:8])
         raise SvmkitError(
-            f"{place} holds text such as {shown(word)}, and features must be numbers: "
-            f"convert it, or leave it out with {ignores}"
+            f"{place} holds text such as {shown(word)}, and features must be numbers: convert it, "
+            f"give --categorical {table.option(texts[0])} if it is one of a few kinds, or leave it out with {ignores}"
         )
 
 

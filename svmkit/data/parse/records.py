@@ -81,7 +81,7 @@ def _record_on_each_line(source: Source, lines: Lines) -> Table:
         if number - 1 in records and number + 1 in records:
             raise SvmkitError(f"{source.name}, line {number} is not valid JSON: correct or delete that line")
         skipped["cut-off line"] += 1
-    table = _table(source, records)
+    table = _document(source, *records.values()) if len(records) == 1 else _table(source, records)
     return replace(table, skipped=table.skipped + skipped)
 
 
