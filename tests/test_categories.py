@@ -94,6 +94,7 @@ def test_explain_moves_a_category_as_a_whole(model):
     row = model.rows([70.0, "eco", 40, "late"])
     effects = {effect.name: effect.effect for effect in explain(model, row).features}
     assert set(effects) == {"load", "heat", "mode=eco", "shift=late"}
+    assert "mode" in [effect.name for effect in explain(model, UNSEEN[:1]).features]
     without = model.scores([70.0, "unseen", 40, "late"])
     assert effects["mode=eco"] == pytest.approx((model.scores(row) - without)[0, 0])
 
@@ -172,3 +173,11 @@ def test_a_pipeline_with_an_encoder_imports(blocks, remainder, after, y, with_ro
     np.testing.assert_allclose(imported.scores(test)[:, 0], expected, atol=1e-8)
     assert imported.in_range(test).all()
     assert not svmkit.verify(imported, test, precision="int16" if with_rows else "float").faults(0.99)
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_table_with_no_numbers(header, tmp_path):
+    FRAME[["mode", "shift"]].assign(label=Y).to_csv(tmp_path / "t.csv", index=False, header=header)
+    data = svmkit.read(tmp_path / "t.csv", label="3")
+    np.testing.assert_array_equal(data.X, pd.get_dummies(FRAME[["mode", "shift"]]))
+    assert data.y.tolist() == Y.tolist()

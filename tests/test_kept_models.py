@@ -18,7 +18,7 @@ def test_a_kept_file_opens_whole_and_gives_its_answers(name):
     model, expected = svmkit.load(FOLDER / f"{name}.svmk"), json.loads((FOLDER / f"{name}.json").read_text())
     for wanted, found in (expected["parts"], parts(model)), (expected["answers"], answers(model, expected["rows"])):
         for key, value in wanted.items():
-            if np.asarray(value).dtype.kind == "f":
+            if key != "layout.categories.values" and np.asarray(value).dtype.kind == "f":
                 np.testing.assert_allclose(found[key], value, rtol=1e-9, atol=1e-9, err_msg=key)
             else:
                 assert found[key] == value, key

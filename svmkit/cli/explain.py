@@ -74,7 +74,7 @@ def _say_parts(found: "Explanation", names: tuple[str, ...], *, linear: bool) ->
     label = "target" if found.favours is None else "label"
     say_table(["part", f"nearest {label}" if free else label, "alpha", "kernel", "adds"], rows)
     if free:
-        columns = [names.index(feature.name) for feature in found.features[:_SHOWN_VALUES]]
+        columns = [names.index(feature.name) for feature in found.features[:_SHOWN_VALUES] if feature.name in names]
         say("", "These vectors have no training row. Their values (--json has every feature):")
         say_table(
             ["vector", *(names[column] for column in columns)],

@@ -13,7 +13,7 @@ from svmkit.data.infer.clock import Clock
 from svmkit.data.infer.columns import epoch_unit, is_timestamp, kind_of
 from svmkit.data.options import ReadOptions
 from svmkit.data.parse import names
-from svmkit.data.parse.formats import read_file
+from svmkit.data.parse.formats import read_files
 from svmkit.data.parse.sources import Source
 from svmkit.data.parse.sparse import widened
 from svmkit.data.parse.table import Part, Table, Words, join
@@ -36,11 +36,10 @@ def read_table(
 ) -> Table:
     """Sparse files are padded with zeros to cover `indices`."""
     tables, rows = [], 0
-    for source, content in files:
-        tables.append(read_file(source, content, options.sheet, markers))
-        del content
-        rows += tables[-1].n_rows
-        limits.check_size("the data", rows, tables[-1].width - 1)
+    for table in read_files(files, options.sheet, markers):
+        tables.append(table)
+        rows += table.n_rows
+        limits.check_size("the data", rows, table.width - 1)
     if not tables:
         raise SvmkitError("no data was given: name a file")
     if any(table.first_index is not None for table in tables):

@@ -144,7 +144,8 @@ def _feature_effects(one_score: Model, x: Array, top: int) -> list[FeatureEffect
         changed = np.arange(start, min(start + step, len(shown)))
         effects[changed] = score - one_score.plain_scores(np.where(owners == changed[:, None], mean, x))[:, 0]
     order = np.argsort(-np.abs(effects), kind="stable")[:top]
+    names = np.where(np.isnan(x), np.array(one_score.input_names)[owners], one_score.features.names).tolist()
     return [
-        FeatureEffect(one_score.features.names[i], None if np.isnan(x[i]) else float(x[i]), float(mean[i]), effect)
+        FeatureEffect(names[i], None if np.isnan(x[i]) else float(x[i]), float(mean[i]), effect)
         for i, effect in zip(shown[order], effects[order].tolist(), strict=True)
     ]

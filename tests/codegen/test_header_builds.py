@@ -5,6 +5,7 @@ import subprocess
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -62,6 +63,11 @@ def plans():
     ]
     extras += [(svmkit.train(rows, adapt=True, alarm="3/9"), "int8"), (svmkit.train(rows[:, :4], adapt=True), "float")]
     extras += [(svmkit.train(rows, alarm="2/3"), "int16")]
+    mixed = pd.DataFrame({"a": rows[:, 0], "mode": pd.Categorical(np.arange(len(rows)) % 3)})
+    extras += [
+        (svmkit.train(mixed), "int16"),
+        (svmkit.train(mixed, rows[:, 0] > rows[9, 0], C=1, reject=0.1, probability=True), "float"),
+    ]
     return full + list(map(make_plan, small)) + [make_plan(*extra) for extra in extras]
 
 

@@ -10,6 +10,7 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import svmkit
 from svmkit.signals.features import COUNTED
@@ -36,6 +37,7 @@ KINDS = {
     "projected": Case(15, "classify", "rbf", "shrunk"),
     "adapting": Case(16, "novelty", "rbf", "trained", ("adapt", "alarm", "windows")),
     "rejecting": Case(17, "classify", "rbf", "shrunk", ("reject", "probability")),
+    "categorical": Case(18, "classify", "rbf", "trained"),
 }
 
 
@@ -48,7 +50,7 @@ def parts(value, path=""):
         return {f"window.{name}": value.get(name, 0) for name in COUNTED}
     if isinstance(value, np.ndarray):
         return {path: value.tolist() if path == "classes" else [*value.shape, value.sum().item()]}
-    return {} if value is None else {path: list(value) if isinstance(value, tuple) else value}
+    return {} if value is None else {path: json.loads(json.dumps(value)) if isinstance(value, tuple) else value}
 
 
 def answers(model, rows):
@@ -81,6 +83,13 @@ def keep(name, case):
                 np.rint(np.tile(np.tanh((part - X.mean(axis=0)) / X.std(axis=0)), 30) * 99) for part in (X, rows)
             )
             model = svmkit.train(X, y, C=1, scale="shared", ram=300, time="800us", mhz=64)
+        elif name == "categorical":
+            X, rows = (
+                pd.DataFrame({"a": own[:, 0], "mode": np.where(own[:, 1] > X[0, 1], "eco", "nuit")})
+                for own in (X, rows)
+            )
+            model = svmkit.train(X, y, C=1)
+            rows = model.rows(rows)
         elif name == "events":
             X, y = clips(12)
             model, rows = svmkit.train(X, y, events=EVENTS, rate=100, flash="7k"), X[::4, 5:45]

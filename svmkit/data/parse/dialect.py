@@ -63,6 +63,8 @@ def find_dialect(name: str, lines: list[str], markers: Sequence[str], header: tu
     content = {index: line for index, line in enumerate(lines) if line.strip() and not COMMENT.match(line)}
     if not content:
         raise SvmkitError(f"{name} has no rows: check that it was saved whole")
+    if header is None and (words := _of_words(content, markers)):
+        return words
     separator, width = ("\t", len(header)) if header else _separator_and_width(name, list(content.values()))
     rows = {index: row for index, line in content.items() if any(row := split(line, separator))}
     body = [row for row in rows.values() if len(row) == width and any(map(cells.is_number, row))]
@@ -81,6 +83,22 @@ def find_dialect(name: str, lines: list[str], markers: Sequence[str], header: tu
     columns = list(zip(*body, strict=True)) or [()] * dialect.width
     dated = tuple(index for index, column in enumerate(columns) if len(column) > 30 and all(map(cells.is_date, column)))
     return replace(dialect, styles=tuple(cells.column_styles(columns, separator)), dated=dated)
+
+
+def _of_words(lines: dict[int, str], markers: Sequence[str]) -> Dialect | None:
+    """A table of categories alone. Its first line is a header if none of its words comes again below."""
+    if len(lines) < 10 or any(re.search(r"(?:^|[\s,;|~\"])[-+.]?\d", line) for line in list(lines.values())[1:]):
+        return None
+    for separator in "\t;,":
+        first, *rows = (split(line, separator) for line in lines.values())
+        if len(first) > 2 and all(len(row) == len(first) for row in rows):
+            width, line = len(first), min(lines)
+            labels = frozenset(cell for row in rows for cell in enumerate(row))
+            dialect = Dialect(
+                separator, width, width, (), markers, labels, styles=tuple(cells.column_styles([()] * width, separator))
+            )
+            return dialect if dialect.has_label(first) else _headed(dialect, first, line, line + 1)
+    return None
 
 
 def _separator_and_width(name: str, lines: list[str]) -> tuple[str | None, int]:

@@ -1,7 +1,7 @@
 """Tell a file's format from its content, and read it as a `Table`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from svmkit.data import limits
@@ -33,25 +33,31 @@ _NOT_READ = {
     rb"[\xa3\xbf]iprotected": "a CBOR file, which svmkit does not read: export it as JSON",
     rb"%PDF-": "a PDF, not data: give a table",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture, which svmkit does not read: give a table of its pixels",
-    rb"....ftyp": "MP4 audio or video, which svmkit does not read: convert it to WAV",
-    rb"7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd|.{257}ustar": "packed, but not by zip or gzip: unpack it",
+    rb"\0...ftyp": "MP4 audio or video, which svmkit does not read: convert it to WAV",
+    rb"7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd|.{256}\0ustar": "an archive, but no zip: unpack it",
 }
 
 
-def read_file(source: Source, content: bytes, sheet: str | None, markers: Sequence[str]) -> Table:
-    if is_audio(source, content):
-        raise SvmkitError(f"{source.name} is audio, and the files before it are tables: give one kind")
-    if _ARRAYS.match(content):
-        return read_arrays(source, content, sheet)
-    if _WORKBOOK.match(content):
-        from svmkit.data.parse.workbook import sheet_text
+def read_files(files: Iterable[tuple[Source, bytes]], sheet: str | None, markers: Sequence[str]) -> Iterator[Table]:
+    for source, content in files:
+        if is_audio(source, content):
+            raise SvmkitError(f"{source.name} is audio, and the files before it are tables: give one kind")
+        for start, what in _NOT_READ.items():
+            if re.match(start, content, re.DOTALL):
+                raise SvmkitError(f"{source.name} is {what}")
+        if _ARRAYS.match(content):
+            yield read_arrays(source, content, sheet)
+        elif _WORKBOOK.match(content):
+            from svmkit.data.parse.workbook import sheet_text
 
-        title, text = sheet_text(source.name, content, sheet)
-        return read_delimited(replace(source, name=f"{source.name} [{title}]"), Lines(text), markers)
-    for start, what in _NOT_READ.items():
-        if re.match(start, content, re.DOTALL):
-            raise SvmkitError(f"{source.name} is {what}")
-    return _read_text(source, plain_lines(source.decode(content)), markers)
+            title, text = sheet_text(source.name, content, sheet)
+            yield read_delimited(replace(source, name=f"{source.name} [{title}]"), Lines(text), markers)
+        else:
+            text = source.decode(content)
+            del content
+            lines = plain_lines(text)
+            del text  # a large file is then held only once
+            yield _read_text(source, lines, markers)
 
 
 def _read_text(source: Source, lines: Lines, markers: Sequence[str]) -> Table:

@@ -21,7 +21,7 @@ _STAMP = re.compile(
         (?P<logger>[IWEDV][ ]\([\d:.]+\)[ ]                       # ESP-IDF
       | \[[\d:.,]+\][ ]<\w{{3}}>[ ]                               # Zephyr
       | \[[ \d]+\]\[[IWEDV]\]\[[^]\n]{{1,80}}\][ ])               # Arduino on the ESP32
-      | (?-x:(?:\[{_WHEN}\]|\[ *\d+(?:\.\d+)?\]|{_WHEN}(?={_ARROW}| +[^\n]*?[,;\t|:=]))(?:{_ARROW})?+ *+{_LEVEL})
+      | (?-x:(?:\[{_WHEN}\]|\[ *\d+(?:\.\d+)?\]|{_WHEN}(?={_ARROW}| +(?:info|debug)\b| +[^\n]*?[,;\t|~:=(\[]))(?:{_ARROW})?+ *+{_LEVEL})
         (?![,;\t|])                                               # with a separator after it, it is a column
     )""",
     re.MULTILINE | re.IGNORECASE | re.VERBOSE,
@@ -48,7 +48,7 @@ def plain_lines(text: str) -> Lines:
         text = _COLOUR_CODE.sub("", text)
     if _ARDUINO_STAMP.search(text, 0, 4096):  # it can be switched on part of the way through
         text = _ARDUINO_STAMP.sub("", text)
-    if any(chr(code) in text for code in (*range(9), 11, 12, *range(14, 32), 127)):
+    if any(text.find(chr(code), 0, 2**22) >= 0 for code in (*range(9), 11, 12, *range(14, 32), 127)):
         text = _CONTROL_BYTES.sub("", text)
     lines = Lines(text)
     if _most(lines, _STAMP.match):

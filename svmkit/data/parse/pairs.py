@@ -32,7 +32,7 @@ def record_names(head: list[str]) -> list[Names]:
         order.append(tuple(name for name, _ in pairs) if named else ())
         numbers[order[-1]] += sum(is_number(value) for _, value in pairs)
     usual, count = numbers.most_common(1)[0]
-    if not usual or not count:
+    if not usual or not count or not any(order[len(order) // 2 :]):
         return []
     # The lines of a record are those that come once between one usual line and the next.
     places = [place for place, names in enumerate(order) if names == usual]
