@@ -23,6 +23,10 @@ STAMPS = [
     "[00:00:{s:06.3f},000] <inf> main: ",
     "[{i:6d}][I][main.cpp:20] loop(): ",
     "[{s:12.6f}] ",
+    "00> ",
+    "00> <info> app: ",
+    "[RX] - ",
+    "Mar  4 09:15:02 pi imu[12]: ",
 ]
 
 
@@ -37,6 +41,10 @@ FORMS = [
     lambda row: [",".join(row) + ";"],
     lambda row: ["(" + ", ".join(row) + ")"],
     lambda row: ["[" + " ".join(row) + "]"],
+    lambda row: ["<" + ",".join(row) + ">"],
+    lambda row: ["Acceleration: (" + ", ".join(row) + ") m/s^2"],
+    lambda row: ["Gyro: " + ", ".join(pairs(row, ":"))],
+    lambda row: [str(dict(zip(NAMES, map(float, row), strict=False)))],
     lambda row: ["b'" + ",".join(row) + "\\r\\n'"],
     lambda row: [",".join(pairs(row, ":"))],
     lambda row: [" ".join(pairs(row, "="))],
@@ -59,7 +67,8 @@ FORMS = [
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_the_readings_come_back(tmp_path_factory, seed, shape, decimals, stamp, form, boot, end, encoding):
-    cells = [[f"{value:.{decimals}f}" for value in row] for row in np.random.default_rng(seed).normal(0, 40, shape)]
+    values = np.random.default_rng(seed).normal(0, [40, 2000][seed % 2], shape)
+    cells = [[f"{value:.{decimals}f}" for value in row] for row in values]
     lines = boot + [line for row in cells for line in form(row)]
     text = "".join((line and stamp.format(i=i, s=i / 50)) + line + end for i, line in enumerate(lines))
     path = tmp_path_factory.getbasetemp() / "log.txt"

@@ -58,6 +58,20 @@ def test_a_recording_gives_every_reading_and_nothing_else(folder, files, axes, r
     assert (set(data.y), data.window.rate) == ({"rest", "shake"}, rate)
 
 
+@pytest.mark.parametrize("clock", ["{ms}: ", "{ms}\t", "1740000000.{ms:03d} ", "2025-03-04 09:15:02.{ms:03d}\t"])
+def test_a_clock_with_another_separator_than_the_readings(clock, tmp_path):
+    data = read(tmp_path, "\n".join(clock.format(ms=20 * i) + row for i, row in enumerate(ROWS)), window=8, hop=8)
+    np.testing.assert_array_equal(samples(data), X)
+    assert data.window.rate == 50
+
+
+def test_sensors_that_take_turns_are_never_stacked(tmp_path):
+    with pytest.raises(SvmkitError, match="several sensors in turn"):
+        read(tmp_path, "".join(f"A,{row}\nG,{row}\n" for row in ROWS), window=8)
+    data = read(tmp_path, "".join(f"A:{row}\nG:{row}\n" for row in ROWS), window=8, hop=8)
+    np.testing.assert_array_equal(samples(data), np.c_[X, X])
+
+
 def test_a_row_of_dashes_parts_two_recordings():
     assert len(svmkit.read(INPUTS / "dash-marker", window=8, hop=1).X) == 6
 
@@ -222,6 +236,7 @@ def test_a_clock_is_known_by_its_values(name, tmp_path):
     [
         ("{row}\nthe gyro says {a} and {b}", "40 lines such as 'the gyro says .*' seem to hold readings"),
         ("#{i}@node7> {row}", "seem to be readings with text around them"),
+        ("$IMU,{row}*{i:02d}", "seem to be readings with text around them"),
         ("{row} g", "seem to be readings with text around them"),
     ],
 )

@@ -40,7 +40,8 @@ class Clock:
         if unit := names.seconds_in_unit(name) or epoch_unit(values[0]):
             return cls(values * unit)
         step = np.nanmedian(np.diff(values))
-        seconds, guess = (1, "seconds") if 0 < step < 1 else (1e-3, "ms") if step <= 1000 else (1e-6, "microseconds")
+        seconds, guess = (1e-3, "ms") if step <= 1000 else (1e-6, "microseconds") if step <= 1e6 else (1e-9, "ns")
+        seconds, guess = (1, "seconds") if 0 < step < 1 else (seconds, guess)
         return cls(values * seconds, guess)
 
     def breaks(self, rows: Array, length: int) -> Array:

@@ -16,7 +16,9 @@ from svmkit.types import Array
 
 Kind = Literal["numbers", "text", "dates", "empty"]
 
-_WITH_READING = re.compile(r"(?:^|[\s:=>\])(\[$'])([-+]?\d+(?:\.\d+)?) ?[^\d\s]{0,5}2?$")
+_WITH_READING = re.compile(
+    r"(?<![\w.])([-+]?\d+\.\d+)(?![\d.])|(?:^|[\s:=>\])(\[$'])([-+]?\d+(?:\.\d+)?) ?[^\d\s]{0,5}2?$"
+)
 
 
 def kind_of(table: Table, column: int, markers: Sequence[str]) -> Kind:
@@ -107,9 +109,17 @@ def _are_even(steps: Array, rising: float) -> bool:
 def holds_readings(table: Table, column: int) -> bool:
     """Whether a column of text is numbers with something stuck to them, such as a unit or a logger's prefix."""
     words = list(islice(table.word_counts(column), 50))
-    found = [match[1] for word in words if (match := _WITH_READING.search(word[-60:]))]
+    found = [match[1] or match[2] for word in words if (match := _WITH_READING.search(word[-60:]))]
     values = [float(text) for text in found]
     return len(words) > 4 and 2 * len(found) > len(words) and values != sorted(values)
+
+
+def takes_turns(table: Table, column: int) -> bool:
+    """Whether a column of text goes round a few words, as the tags of several sensors in one log do."""
+    words = table.words[column].take(slice(60))
+    codes = words.mapped({word: code for code, word in enumerate(words.counts)}, -1)
+    period = len(words.counts)
+    return 1 < period <= len(codes) / 4 and bool((codes[period:] == codes[:-period]).all())
 
 
 def side_settings(table: Table) -> range:

@@ -14,6 +14,7 @@ from svmkit.data.infer.columns import (
     is_whole,
     kind_of,
     side_settings,
+    takes_turns,
     ticks,
 )
 from svmkit.data.infer.labels import FILE_LABELS, are_class_codes, label_numbers
@@ -170,6 +171,12 @@ def _categorical(
 ) -> dict[int, bool]:
     """With no label in sight, a column of text may be the label, so it is a feature only when it is named."""
     tabular = options.window is None and options.events is None and table.first_index is None
+    for column in features:
+        if kinds[column] == "text" and not tabular and takes_turns(table, column):
+            raise SvmkitError(
+                f"the lines of {table.name} seem to come from several sensors in turn ({table.title(column)}): "
+                "print each sample on one line, or put a colon after each sensor's name"
+            )
     if named and not (tabular and set(named) <= set(features)):
         raise SvmkitError("--categorical is for a table's features: not for its label, a recording or a sparse file")
     texts = [column for column in features if kinds[column] == "text" and tabular and labelled]

@@ -12,26 +12,38 @@ _CONTROLS = r"\0-\x08\x0b\x0c\x0e-\x1f\x7f"
 _CONTROL_BYTES = re.compile(rf"^[{_CONTROLS}]+(?=[-+.]?\d|$)", re.MULTILINE)
 _BOOT_NOISE = re.compile(rf"^[\ufffd{_CONTROLS}]+(?=[-+.]?\d)", re.MULTILINE)
 
-_WHEN = rf"(?:{DAY}[ t])?\d\d?:\d\d:\d\d(?:[.:]\d+|,\d{{3}})?+(?: ?(?:[ap]m|z|utc|gmt)\b| ?[-+]\d\d:?\d\d(?![\d.]))?+"
-_ARROW = r" ?(?:->|>|<-|-(?= )|:(?= )) ?"
+_ZONE = r"(?: ?(?:[ap]m|z|utc|gmt)\b|(?:[-+]\d\d:?\d\d| [-+]\d\d:\d\d| (?:\+\d|-0)\d{3})(?![\d.]))"  # never ` -1000`
+_WHEN = rf"(?:(?:{DAY}|\d\d-\d\d)[ t])?\d\d?:\d\d:\d\d(?:[.:]\d+|,\d{{3}})?+{_ZONE}?+"
+_ARROW = r" ?(?:->|>|(?:<-|-|:)(?= )) ?"
+_BARE_STAMP = rf"{_WHEN}(?={_ARROW}| +(?:info|debug)\b| +[^\n]*?[,;\t|~:=(\[<])"  # among blanks alone, it is a column
 _LEVEL = r"(?:\[?(?:info|debug|rx)\b\]?(?: -|:)? +)?"
 _ARDUINO_STAMP = re.compile(r"^\d\d:\d\d:\d\d[.:]\d{3} -> ?", re.MULTILINE)
 _STAMP = re.compile(
     rf"""^(?:
         (?P<logger>[IWEDV][ ]\([\d:.]+\)[ ]                       # ESP-IDF
+      | (?:\d\d>[ ])?<(?:info|debug)>[ ]                          # nRF5
+      | \w{{3}}[ ][ \d]\d[ ][\d:]{{8}}[ ]\S+[ ](?=\S+:[ ])          # syslog
       | \[[\d:.,]+\][ ]<\w{{3}}>[ ]                               # Zephyr
       | \[[ \d]+\]\[[IWEDV]\]\[[^]\n]{{1,80}}\][ ])               # Arduino on the ESP32
-      | (?-x:(?:\[{_WHEN}\]|\[ *\d+(?:\.\d+)?\]|{_WHEN}(?={_ARROW}| +(?:info|debug)\b| +[^\n]*?[,;\t|~:=(\[]))(?:{_ARROW})?+ *+{_LEVEL})
+      | \d\d>[ ] | \[rx\][ ](?:-[ ])?                             # RTT, and some terminals
+      | (?-x:(?:\[{_WHEN}\]|\[ *\d+(?:\.\d+)?\]|{_BARE_STAMP})(?:{_ARROW})?+ *+{_LEVEL})
         (?![,;\t|])                                               # with a separator after it, it is a column
     )""",
     re.MULTILINE | re.IGNORECASE | re.VERBOSE,
 )
-_TAG = re.compile(r"[\w.()-]{1,40}: +")
+_TAG = re.compile(r"[][\w.()-]{1,40}: +")
+
+_NUMBER = r"-?\d+(?:\.\d+)?"
+_CLOCK = rf"((?i:{_WHEN})|{_NUMBER})[:\t ] *"
+_COMMA_LIST = rf"(?!\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?$){_NUMBER}(?:, ?{_NUMBER}){{2,}}"  # but not 1,234,567
 
 # How a line may be wrapped: a pattern for most lines to match, and what to do about it.
 _WRAPPINGS: list[tuple[str, Callable[[str], str]]] = [
     (r"b'.*'", lambda text: re.sub(r"(?m)^b'|(?:\\r)?(?:\\n)?'$", "", text).replace("\\t", "\t")),  # pyserial's bytes
     (r"[^;]*,[^;]*[.,][^;]*; *|[^;]*\.[^;]*,[^;]*; *", lambda text: re.sub(r"(?m),?; *$", "", text)),
+    (r"<[^<>]*>|\{'.*\}", lambda text: re.sub(r"(?m)^[<{]|[>}]$|'", "", text)),
+    (r"[A-Za-z][^:,]*: *\([-\d., ]+\)[^,]*", lambda text: re.sub(r"(?m)(?<=:) *\(([-\d., ]+)\)[^,\n]*$", r"\1", text)),
+    (_CLOCK + _COMMA_LIST, lambda text: re.sub(f"(?m)^{_CLOCK}", r"\1,", text)),
     (
         r"[(\[]+[^()\[\]]*[, ].*[)\]],? *",
         lambda text: re.sub(r"(?m)[)\]], *$|[()\[\]]", "", re.sub(r"[)\]] *[(\[]", ", ", text)),

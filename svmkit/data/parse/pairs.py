@@ -17,6 +17,7 @@ Names = tuple[str, ...]  # on one line; a cell without a name has an empty one
 
 _PAIR = re.compile(r">?([^\W\d][^:=]{0,60})[:=](.*)")
 _WITH_UNIT = re.compile(r"([-+]?[\d.]{1,20}) ?((?![eE]\d)[%*\xb0\xb5a-zA-Z][\w/^]{0,6})")
+_TITLE = re.compile(r"^([^\W\d]+): +(?=[^\W\d]\w* ?[:=])")  # as in `Gyro: X: 1, Y: 2`
 _SIGN = re.compile(r"(?<=[^\W\d]) *([:=])[ \t]*|(?<=\d)([:=])[ \t]+")
 
 
@@ -91,7 +92,7 @@ def _as_text(line: str) -> str:
 
 
 def _pairs(line: str) -> list[tuple[str, str]]:
-    line = _SIGN.sub(r"\1\2", line.strip())
+    line = _SIGN.sub(r"\1\2", _TITLE.sub(r"\1 ", line.strip()))
     cells = re.split(r"[;\t|]" if ";" in line else r"[,\t|]", line)
     if any(cell.count(":") + cell.count("=") > 1 and _PAIR.match(cell.strip()) for cell in cells):
         cells = re.split(r"[,;|]?\s+", line)
