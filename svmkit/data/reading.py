@@ -14,7 +14,8 @@ from svmkit.data.infer.categorical import categories_of, check_not_the_label, fe
 from svmkit.data.infer.clock import Clock
 from svmkit.data.infer.columns import numbers_of
 from svmkit.data.infer.labels import Labels, column_labels, file_labels, infer_task, labelled_with
-from svmkit.data.infer.roles import Roles, feature_names_of, schema_roles, sparse_indices, training_roles
+from svmkit.data.infer.matching import schema_roles, sparse_indices
+from svmkit.data.infer.roles import Roles, feature_names_of, training_roles
 from svmkit.data.merging import read_table
 from svmkit.data.notes import changes_line, describe
 from svmkit.data.options import ReadOptions

@@ -9,7 +9,7 @@ import numpy as np
 
 from svmkit.arrays import all_finite
 from svmkit.data.dataset import Dataset
-from svmkit.data.infer.roles import sparse_indices
+from svmkit.data.infer.matching import sparse_indices
 from svmkit.data.limits import check_size
 from svmkit.errors import SvmkitError
 from svmkit.files import LIBSVM_MARK, replacing

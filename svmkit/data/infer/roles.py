@@ -23,8 +23,7 @@ from svmkit.data.parse import names
 from svmkit.data.parse.table import Table
 from svmkit.errors import SvmkitError
 from svmkit.model.features import default_names
-from svmkit.model.schema import Layout, Schema
-from svmkit.text import counted, listed, shown
+from svmkit.text import shown
 
 
 @dataclass(frozen=True)
@@ -40,11 +39,11 @@ class Roles:
 
 def training_roles(table: Table, options: ReadOptions) -> Roles:
     markers = options.missing or ()
-    weight, group = _find(table, options.weight, "--weight"), _find(table, options.group, "--group")
-    by_file = _names_files(table, options.label)
-    label = None if by_file else _find(table, options.label, "--label")
-    ignored = _find_all(table, options.ignore, "--ignore")
-    named = _find_all(table, options.categorical, "--categorical")
+    weight, group = find_column(table, options.weight, "--weight"), find_column(table, options.group, "--group")
+    by_file = names_files(table, options.label)
+    label = None if by_file else find_column(table, options.label, "--label")
+    ignored = find_columns(table, options.ignore, "--ignore")
+    named = find_columns(table, options.categorical, "--categorical")
     if label is not None and label in {*ignored, weight, group}:
         raise SvmkitError(f"{table.title(label)} is the label, so it cannot be ignored, a weight or a group as well")
     if table.first_index is not None and label is None:
@@ -54,8 +53,8 @@ def training_roles(table: Table, options: ReadOptions) -> Roles:
     kinds = {column: kind for column, kind in kinds.items() if not table.is_blank(column)}
     wants_label = options.task != "novelty" or options.label is not None or options.normal is not None
     if label is None and not by_file:
-        label = _named_label(table, {c: kind for c, kind in kinds.items() if c not in named}, wants_label)
-    kept = {label, *named, *_find_all(table, options.keep, "--keep")}
+        label = named_label(table, {c: kind for c, kind in kinds.items() if c not in named}, wants_label)
+    kept = {label, *named, *find_columns(table, options.keep, "--keep")}
     aside = {} if table.first_index is not None else _set_aside(table, kinds, kept, options)
     free = {column: kind for column, kind in kinds.items() if column not in aside}
     if label is None and not by_file and wants_label:
@@ -76,35 +75,11 @@ def training_roles(table: Table, options: ReadOptions) -> Roles:
     return Roles(features, label, by_file, weight, group, aside, categorical)
 
 
-def schema_roles(table: Table, schema: Schema, options: ReadOptions, need_label: bool) -> Roles:
-    """The columns that hold a schema's inputs, and the label if that is there and is asked for."""
-    layout, wanted = schema.layout, schema.inputs
-    by_file = _names_files(table, options.label)
-    label = None if by_file else _find(table, options.label, "--label")
-    weight, group = _find(table, options.weight, "--weight"), _find(table, options.group, "--group")
-    taken = {*_find_all(table, options.ignore, "--ignore"), label, weight, group}
-    if table.first_index is not None:
-        features = _sparse_features(table, wanted)
-        usual: int | None = table.width - 1
-    elif table.header and (layout.named or set(wanted) <= set(table.header)):
-        features = _features_by_name(table, wanted)
-        usual = names.position(layout.label_name, table.header) if layout.label_name else None
-    else:
-        features, usual = _features_by_position(table, layout, len(wanted), taken, options.missing or ())
-    if need_label and label is None and not by_file:
-        rest = {c: kind_of(table, c, ()) for c in range(table.used_width) if c not in {*features, *taken}}
-        label = usual if usual is not None else _named_label(table, rest, True)
-        texts = [column for column, kind in rest.items() if kind == "text"]
-        if label is None and len(texts) == 1 and set(table.word_counts(texts[0])) & set(schema.class_names):
-            label = texts[0]
-    return Roles(features, label, by_file, weight, group)
-
-
 def named_columns(table: Table, options: ReadOptions) -> dict[str, int]:
     """The columns that the options give another use than a feature's, by the text that names each."""
-    label = None if _names_files(table, options.label) else options.label
+    label = None if names_files(table, options.label) else options.label
     given = {"--label": label, "--weight": options.weight, "--group": options.group}
-    ignored = {str(column + 1): column for column in _find_all(table, options.ignore, "--ignore")}
+    ignored = {str(column + 1): column for column in find_columns(table, options.ignore, "--ignore")}
     return ignored | {text: table.find(text, option) for option, text in given.items() if text is not None}
 
 
@@ -114,18 +89,11 @@ def feature_names_of(table: Table, columns: Sequence[int]) -> tuple[str, ...]:
         return tuple(f"x{column + table.first_index}" for column in columns)
     if table.header is None:
         return default_names(len(columns))
-    distinct = _distinct_header(table.header)
+    distinct = distinct_header(table.header)
     return tuple(distinct[column] for column in columns)
 
 
-def sparse_indices(wanted: Sequence[str]) -> list[int]:
-    """The index in a sparse file of each of a model's features."""
-    if all(name[:1] == "x" and name[1:].isdecimal() and len(name) < 9 for name in wanted):
-        return [int(name[1:]) for name in wanted]
-    return list(range(1, len(wanted) + 1))
-
-
-def _distinct_header(header: Sequence[str]) -> tuple[str, ...]:
+def distinct_header(header: Sequence[str]) -> tuple[str, ...]:
     distinct: dict[str, None] = {}
     for position, name in enumerate(header, 1):
         name = name or f"column{position}"
@@ -135,17 +103,17 @@ def _distinct_header(header: Sequence[str]) -> tuple[str, ...]:
     return tuple(distinct)
 
 
-def _find(table: Table, text: str | None, option: str) -> int | None:
+def find_column(table: Table, text: str | None, option: str) -> int | None:
     return None if text is None else table.find(text, option)
 
 
-def _find_all(table: Table, texts: Sequence[str] | None, option: str) -> list[int]:
+def find_columns(table: Table, texts: Sequence[str] | None, option: str) -> list[int]:
     """A text that is not itself a column's name may be several, with commas between them."""
     split = ([text] if table.header and text in table.header else text.split(",") for text in texts or ())
     return [table.find(text.strip(), option) for several in split for text in several]
 
 
-def _names_files(table: Table, label: str | None) -> bool:
+def names_files(table: Table, label: str | None) -> bool:
     return label in FILE_LABELS and names.position(label, table.header or ()) is None
 
 
@@ -200,7 +168,7 @@ def _check_for_clocks(table: Table, features: Sequence[int]) -> None:
             )
 
 
-def _named_label(table: Table, kinds: dict[int, Kind], must_choose: bool) -> int | None:
+def named_label(table: Table, kinds: dict[int, Kind], must_choose: bool) -> int | None:
     if table.header is None:
         return None
     keys = {column: names.key(table.header[column]) for column, kind in kinds.items() if kind != "empty"}
@@ -282,57 +250,3 @@ def _check_features(table: Table, features: Sequence[int], kinds: dict[int, Kind
             f"{place} holds text such as {shown(word)}, and features must be numbers: convert it, "
             f"give --categorical {table.option(texts[0])} if it is one of a few kinds, or leave it out with {ignores}"
         )
-
-
-def _sparse_features(table: Table, wanted: Sequence[str]) -> list[int]:
-    indices = sparse_indices(wanted)
-    if table.first_index == 0 and 0 not in indices:  # this file counts from 0, as scikit-learn writes by default
-        return [index - 1 for index in indices]
-    return [index - (table.first_index or 0) for index in indices]
-
-
-def _features_by_name(table: Table, wanted: Sequence[str]) -> list[int]:
-    header = _distinct_header(table.header or ())
-    exact = {name: column for column, name in enumerate(header)}
-    features = []
-    for name in wanted:
-        # A loose match must not take a column that is another feature's own, as `x` is beside `X`.
-        column = exact[name] if name in exact else names.position(name, header)
-        if column is None or (name not in exact and header[column] in wanted):
-            table.check_decoded(range(table.width))
-            raise SvmkitError(
-                f"{table.name} has no column {shown(name)}, which the model needs: "
-                f"its columns are {listed(map(shown, header), 12)}"
-            )
-        features.append(column)
-    return features
-
-
-def _features_by_position(
-    table: Table, layout: Layout, count: int, taken: set[int | None], markers: Sequence[str]
-) -> tuple[list[int], int | None]:
-    """The features and the label, in a file laid out as in training, or so but with no label, or as features alone."""
-    usual = [position - 1 for position in layout.feature_positions]
-    label = layout.label_position - 1 if layout.label_position else None
-    for width in sorted({table.used_width, table.width}):
-        left = [column for column in range(width) if column not in taken]
-        if usual and width == layout.n_columns and not taken & set(usual):
-            return usual, label
-        if len(left) == count:
-            return left, None
-        if usual and label is not None and len(left) == layout.n_columns - 1:
-            return [left[column - (column > label)] for column in usual], None
-    left = [column for column in range(table.used_width) if column not in taken]
-    if len(left) == count + 1:
-        kinds = {column: kind_of(table, column, markers) for column in left}
-        extra = [column for column in left if kinds[column] == "text"]
-        named = _named_label(table, kinds, True)
-        label = named if named is not None else extra[0] if extra else None
-        if label is None and not usual:
-            label = left[-1]
-        if label is not None:
-            return [column for column in left if column != label], label
-    raise SvmkitError(
-        f"{table.name} has {counted(len(left), 'column')}, but the model takes {counted(count, 'feature')}"
-        ": give the columns that it was trained on, and leave out others with --ignore"
-    )

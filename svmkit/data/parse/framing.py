@@ -15,7 +15,7 @@ _BOOT_NOISE = re.compile(rf"^[\ufffd{_CONTROLS}]+(?=[-+.]?\d)", re.MULTILINE)
 _ZONE = r"(?: ?(?:[ap]m|z|utc|gmt)\b|(?:[-+]\d\d:?\d\d| [-+]\d\d:\d\d| (?:\+\d|-0)\d{3})(?![\d.]))"  # never ` -1000`
 _WHEN = rf"(?:(?:{DAY}|\d\d-\d\d)[ t])?\d\d?:\d\d:\d\d(?:[.:]\d+|,\d{{3}})?+{_ZONE}?+"
 _ARROW = r" ?(?:->|>|(?:<-|-|:)(?= )) ?"
-_BARE_STAMP = rf"{_WHEN}(?={_ARROW}| +(?:info|debug)\b| +[^\n]*?[,;\t|~:=(\[<])"  # among blanks alone, it is a column
+_BARE_STAMP = rf"{_WHEN}(?={_ARROW}| +(?:info|debug)\b| [^\n]*?[,;\t|~:=(\[<])"  # among blanks alone, it is a column
 _LEVEL = r"(?:\[?(?:info|debug|rx)\b\]?(?: -|:)? +)?"
 _ARDUINO_STAMP = re.compile(r"^\d\d:\d\d:\d\d[.:]\d{3} -> ?", re.MULTILINE)
 _STAMP = re.compile(
