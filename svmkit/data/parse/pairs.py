@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -14,7 +14,9 @@ from svmkit.data.parse.sources import Source
 from svmkit.data.parse.table import Table
 
 Names = tuple[str, ...]  # on one line; a cell without a name has an empty one
+_Line = tuple[str, Names, list[str]]  # its text, names and values
 
+_NUMBER = re.compile(r"(?<![\w.^])(-?\d+(?:\.\d+)?)")
 _PAIR = re.compile(r">?([^\W\d][^:=]{0,60})[:=](.*)")
 _WITH_UNIT = re.compile(r"([-+]?[\d.]{1,20}) ?((?![eE]\d)[%*\xb0\xb5a-zA-Z][\w/^]{0,6})")
 _TITLE = re.compile(r"^([^\W\d]+): +(?=[^\W\d]\w* ?[:=])")  # as in `Gyro: X: 1, Y: 2`
@@ -47,10 +49,25 @@ def record_names(head: list[str]) -> list[Names]:
 
 
 def read_pairs(source: Source, lines: Lines, markers: Sequence[str], record: list[Names]) -> Table:
-    rows = (_values(line, record[0]) for line in lines) if len(record) == 1 else _records(lines, record)
+    parsed = _parsed(lines)
+    rows = (_values(*line, record[0]) for line in parsed) if len(record) == 1 else _records(parsed, record)
     text = "\n".join(rows) + "\n" * lines.text.endswith("\n")
     table = read_delimited(source, Lines(text), markers, _header(record))
     return table if len(record) == 1 else replace(table, lines_apart=2 * len(record) + 1)
+
+
+def _parsed(lines: Lines) -> Iterator[_Line]:
+    """Most lines differ from an earlier one only in their numbers, so their names are known."""
+    known: dict[tuple[str, ...], Names] = {}
+    for line in lines:
+        pieces = _NUMBER.split(line)
+        around, values = tuple(pieces[::2]), pieces[1::2]
+        if (names := known.get(around)) is None:
+            pairs = _pairs(line)
+            names, numbers, values = tuple(name for name, _ in pairs), values, [value for _, value in pairs]
+            if values == numbers:
+                known[around] = names
+        yield line, names, values
 
 
 def _header(record: list[Names]) -> Names:
@@ -63,20 +80,18 @@ def _header(record: list[Names]) -> Names:
     )
 
 
-def _records(lines: Lines, record: list[Names]) -> Iterator[str]:
+def _records(lines: Iterable[_Line], record: list[Names]) -> Iterator[str]:
     """Each record's values on its first line, with tabs between. Part of a record has too few."""
     held: list[str] = []  # the lines since the record began
     values: list[str] = []
     last = -1
-    for line in lines:
-        pairs = _pairs(line)
-        names = tuple(name for name, _ in pairs)
+    for line, names, own in lines:
         place = record.index(names) if names in record else None
         if held and (place <= last if place is not None else last == len(record) - 1):
             yield from ("\t".join(values), *held[1:])
             held, values = [], []
         if place is not None:
-            values += [value for _, value in pairs]
+            values += own
             held.append(CONTINUED)
             last = place
         elif held:
@@ -106,16 +121,15 @@ def _named(name: str, value: str) -> tuple[str, str]:
     return (f"{name} {match[2]}", match[1]) if match else (name, value)
 
 
-def _values(line: str, names: Names) -> str:
-    pairs = _pairs(line)
-    found = tuple(name for name, _ in pairs)
+def _values(line: str, found: Names, values: list[str], names: Names) -> str:
+    """A line's values in the order of `names`."""
     if found == names:
-        return "\t".join(value for _, value in pairs)
+        return "\t".join(values)
     if sorted(found) == sorted(names) and len(set(names)) == len(names):
-        return "\t".join(map(dict(pairs).__getitem__, names))
-    known = [value for name, value in pairs if name and name in names]
-    if known or (pairs and all(is_number(value) for name, value in pairs) and not any(found)):
+        return "\t".join(values[found.index(name)] for name in names)
+    known = sum(name in names for name in found if name)
+    if known or (values and all(map(is_number, values)) and not any(found)):
         # Part of a line. It must have the wrong width, or its values would land in the wrong columns.
-        width = len(known) or 1
-        return "\t".join("0" * (width if width != len(names) else len(pairs) + (len(pairs) == width)))
-    return _as_text(line) if pairs else ""
+        width = known or 1
+        return "\t".join("0" * (width if width != len(names) else len(values) + (len(values) == width)))
+    return _as_text(line) if values else ""
